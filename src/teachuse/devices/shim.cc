@@ -1,0 +1,153 @@
+// Drives a CXXRTL design through its pins, with the clock loop kept out of Python.
+// `teachuse_exchange` is the loop of exchange.py, cycle for cycle.
+#include <cstring>
+#include <fstream>
+#include <vector>
+
+#include <cxxrtl/cxxrtl_vcd.h>
+
+#include "core.cc"
+
+#ifdef _WIN32
+#define EXPORT extern "C" __declspec(dllexport)
+#else
+#define EXPORT extern "C" __attribute__((visibility("default")))
+#endif
+
+namespace {
+
+enum { HOLD_REQUEST = 1, HOLD_REPLY = 2 };
+enum { NONE, STUCK, UNSTEADY };
+
+struct Pin {
+  uint32_t *now, *next;
+  size_t chunks;
+  uint32_t top_mask;
+
+  Pin() = default;
+  explicit Pin(const cxxrtl::debug_item &item)
+      : now(item.curr), next(item.next ? item.next : item.curr), chunks((item.width + 31) / 32),
+        top_mask(item.width % 32 ? (1u << item.width % 32) - 1 : ~0u) {}
+
+  void set(const uint32_t *value, uint32_t flip) const {
+    for (size_t i = 0; i < chunks; i++) next[i] = value[i] ^ flip;
+    next[chunks - 1] &= top_mask;
+  }
+};
+
+struct Bench {
+  cxxrtl_design::p_core core;
+  cxxrtl::debug_items items;
+  Pin clk;
+  cxxrtl::vcd_writer vcd;
+  std::ofstream waves;
+  bool tracing = false;
+  uint64_t time = 0;
+
+  Pin pin(const char *name) { return Pin(items[name]); }
+
+  void half_cycle(uint32_t level) {
+    *clk.next = level;
+    core.step();
+    if (!tracing) return;
+    if (level) core.step();  // outputs are stale after the edge; only a waveform would see it
+    vcd.sample(time += 5);
+    waves << vcd.buffer;
+    vcd.buffer.clear();
+  }
+};
+
+struct Column {
+  const char *port;
+  uint32_t *chunks;
+};
+
+struct Exchange {
+  const char *valid, *ready, *reply_valid, *reply_ready;
+  const Column *requests, *replies;
+  const uint8_t *stalls;
+  int64_t *reply_cycles;
+  int64_t request_ports, reply_ports, stall_count, request_count, reply_count, patience, limit;
+  int64_t sent, received, cycles;  // results
+};
+
+}  // namespace
+
+EXPORT Bench *teachuse_open(const char *vcd_path) {
+  Bench *bench = new Bench;
+  bench->core.debug_info(&bench->items, nullptr, "");
+  bench->clk = bench->pin("clk");
+  if (vcd_path) {
+    bench->tracing = true;
+    bench->waves.open(vcd_path);
+    bench->vcd.timescale(1, "ns");
+    bench->vcd.add_without_memories(bench->items);
+  }
+  return bench;
+}
+
+EXPORT void teachuse_close(Bench *bench) { delete bench; }
+
+EXPORT int64_t teachuse_width(Bench *bench, const char *port) {
+  return bench->items.count(port) ? bench->items[port].width : 0;
+}
+
+EXPORT void teachuse_reset(Bench *bench) {
+  *bench->pin("rst").next = 1;
+  bench->half_cycle(0);
+  bench->half_cycle(1);
+  *bench->pin("rst").next = 0;
+}
+
+EXPORT int teachuse_exchange(Bench *bench, Exchange *job) {
+  std::vector<Pin> inputs, outputs;
+  for (int64_t i = 0; i < job->request_ports; i++) inputs.push_back(bench->pin(job->requests[i].port));
+  for (int64_t i = 0; i < job->reply_ports; i++) outputs.push_back(bench->pin(job->replies[i].port));
+  uint32_t unused = 0;
+  uint32_t *valid = bench->pin(job->valid).next;
+  uint32_t *reply_ready = job->reply_ready ? bench->pin(job->reply_ready).next : &unused;
+  const uint32_t *ready = bench->pin(job->ready).now;
+  const uint32_t *reply_valid = bench->pin(job->reply_valid).now;
+
+  int64_t sent = 0, received = 0, cycle = 0, waited = 0, stall = 0;
+  bool offering = false, stalled = false;
+  int fault = NONE;
+  while (received < job->reply_count && cycle < job->limit) {
+    const uint8_t hold = job->stalls[stall];
+    if (++stall == job->stall_count) stall = 0;
+    if (!offering) {
+      *valid = offering = sent < job->request_count && !(hold & HOLD_REQUEST);
+      if (sent < job->request_count)
+        for (size_t i = 0; i < inputs.size(); i++)
+          inputs[i].set(job->requests[i].chunks + sent * inputs[i].chunks, offering ? 0 : ~0u);
+    }
+    const bool taking = !(job->reply_ready && hold & HOLD_REPLY);
+    *reply_ready = taking;
+    bench->half_cycle(0);
+
+    waited++;
+    if (offering && *ready) sent++, offering = false, waited = 0;
+    if (stalled && !*reply_valid) fault = UNSTEADY;
+    if (*reply_valid)
+      for (size_t i = 0; i < outputs.size(); i++) {
+        uint32_t *kept = job->replies[i].chunks + received * outputs[i].chunks;
+        for (size_t chunk = 0; chunk < outputs[i].chunks; chunk++) {
+          if (stalled && kept[chunk] != outputs[i].now[chunk]) fault = UNSTEADY;
+          kept[chunk] = outputs[i].now[chunk];
+        }
+      }
+    if (fault) break;
+    stalled = *reply_valid && !taking;
+    if (*reply_valid && taking) job->reply_cycles[received++] = cycle, waited = 0;
+    bench->half_cycle(1);
+    cycle++;
+    if (waited > job->patience) {
+      fault = STUCK;
+      break;
+    }
+  }
+  *valid = *reply_ready = 0;
+  for (const Pin &pin : inputs) std::memset(pin.next, 0, pin.chunks * sizeof(uint32_t));
+  job->sent = sent, job->received = received, job->cycles = cycle;
+  return fault;
+}

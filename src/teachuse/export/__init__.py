@@ -1,0 +1,1 @@
+"""What leaves teachuse for other tools: Verilog, its testbench and its port sheet."""

@@ -1,0 +1,1 @@
+"""Amaranth parts that cores and board shells share."""

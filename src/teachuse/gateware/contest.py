@@ -1,0 +1,50 @@
+"""Finding the winning class, and the best rival of a target."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from amaranth import Const, Module, Mux, Shape, Value
+
+from teachuse.gateware.sums import tree
+from teachuse.gateware.terminal import held, named
+
+
+class Entry(NamedTuple):
+    number: Value
+    net: Value
+
+
+def best(m: Module, name: str, nets: Sequence[Value], barred: Value | None = None) -> Entry:
+    """The largest of all nets at once, leaving out class `barred`. The lowest number wins a tie."""
+
+    def better(a: tuple[Entry, Value], b: tuple[Entry, Value]) -> tuple[Entry, Value]:
+        (left, left_out), (right, right_out) = a, b
+        wins = named(m, f"{name}_later_wins", left_out | (~right_out & (right.net > left.net)))
+        number = named(m, f"{name}_number", Mux(wins, right.number, left.number))
+        net = named(m, f"{name}_net", Mux(wins, right.net, left.net))
+        return Entry(number, net), left_out & right_out
+
+    shape = Shape.cast(range(len(nets)))
+    entries = [
+        (Entry(Const(n, shape), net), Const(0) if barred is None else barred == n)
+        for n, net in enumerate(nets)
+    ]
+    return tree(better, entries)[0]
+
+
+class Contest:
+    """The same for nets that arrive one at a time, class 0 first, each while `arrives` is high."""
+
+    def __init__(self, m: Module, arrives: Value, entry: Entry, target: Value) -> None:
+        numbers, nets = entry.number.shape(), entry.net.shape()
+        self.winner = Entry(held("winner", numbers), held("winner_net", nets))
+        self.rival = Entry(held("rival", numbers), held("rival_net", nets))
+        self.target_net = held("target_net", nets)
+        first_rival = entry.number == (target == 0)
+        with m.If(arrives):
+            with m.If((entry.number == 0) | (entry.net > self.winner.net)):
+                m.d.sync += [kept.eq(new) for kept, new in zip(self.winner, entry, strict=True)]
+            with m.If(entry.number == target):
+                m.d.sync += self.target_net.eq(entry.net)
+            with m.Elif(first_rival | (entry.net > self.rival.net)):
+                m.d.sync += [kept.eq(new) for kept, new in zip(self.rival, entry, strict=True)]

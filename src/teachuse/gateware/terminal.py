@@ -1,0 +1,99 @@
+"""The component that every core is: the teach/use terminal and the state port."""
+
+from amaranth import Module, Shape, Signal, Value
+from amaranth.lib import wiring
+
+from teachuse.fixed import Format
+from teachuse.state import Layout, State
+from teachuse.stream import BIT, Port, Terminal
+
+TEACHING_PORTS = {"in_teach", "in_target", "in_skip", "out_changed", "out_full"}
+
+
+def all_ports(terminal: Terminal, layout: Layout, *, frozen: bool = False) -> list[Port]:
+    """A core's ports, without `clk` and `rst`."""
+    stream = [
+        Port("in_valid", True, BIT),
+        Port("in_ready", False, BIT),
+        *terminal.sample_ports,
+        Port("out_valid", False, BIT),
+        Port("out_ready", True, BIT),
+        *terminal.answer_ports,
+    ]
+    if frozen:
+        return [port for port in stream if port.name not in TEACHING_PORTS]
+    return stream + layout.ports
+
+
+def shape_of(word: Format) -> Shape:
+    return Shape(word.bits, word.signed)
+
+
+def words_of(value: Value, word: Format) -> list[Value]:
+    """Cut a port or a memory line into its words."""
+    cut = [value[start : start + word.bits] for start in range(0, len(value), word.bits)]
+    return [part.as_signed() for part in cut] if word.signed else cut
+
+
+def named(m: Module, name: str, value: Value, shape: Shape | None = None) -> Signal:
+    """Give a value a name that shows in the Verilog and in waveforms."""
+    signal = Signal(shape or value.shape(), name=name)
+    m.d.comb += signal.eq(value)
+    return signal
+
+
+def held(name: str, shape: Shape | int | range, init: int = 0) -> Signal:
+    """A register that `rst` leaves alone: learned state, or data behind a valid bit."""
+    return Signal(shape, name=name, init=init, reset_less=True)
+
+
+def delayed(m: Module, name: str, value: Value, enable: Value | int = 1) -> Signal:
+    """`value` one cycle later; the register moves only while `enable` is high."""
+    signal = held(name, value.shape())
+    with m.If(enable):
+        m.d.sync += signal.eq(value)
+    return signal
+
+
+class Core(wiring.Component):
+    """Base of every core. docs/ports.md describes the ports.
+
+    A port that the design does not have (`in_skip` on a single node, the teaching and state
+    ports when frozen) is still an attribute, and reads as 0.
+    """
+
+    in_valid: Signal
+    in_ready: Signal
+    in_x: Signal
+    in_teach: Signal
+    in_target: Signal
+    in_skip: Signal
+    out_valid: Signal
+    out_ready: Signal
+    out_y: Signal
+    out_undecided: Signal
+    out_net: Signal
+    out_changed: Signal
+    out_full: Signal
+    state_valid: Signal
+    state_ready: Signal
+    state_write: Signal
+    state_clear: Signal
+    state_addr: Signal
+    state_wdata: Signal
+    state_rdata: Signal
+
+    def __init__(self, terminal: Terminal, layout: Layout, state: State, *, frozen: bool) -> None:
+        self.terminal, self.layout, self.frozen = terminal, layout, frozen
+        self.power_up = layout.checked(state)
+        self.ports = all_ports(terminal, layout, frozen=frozen)
+        super().__init__(
+            {p.name: (wiring.In if p.is_input else wiring.Out)(p.width) for p in self.ports}
+        )
+        widths = {port.name: port.width for port in all_ports(terminal, layout)}
+        for name, width in {"in_skip": 1, "out_full": 1, **widths}.items():
+            if not hasattr(self, name):
+                setattr(self, name, Signal(width, name=name))
+        for port in terminal.answer_ports:
+            # These mean nothing until out_valid, so they need no reset logic.
+            setattr(self, port.name, held(port.name, port.width))

@@ -1,0 +1,188 @@
+"""What every kind of network provides: a design, which yields a golden model and a core."""
+
+import hashlib
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from teachuse.device import Device
+from teachuse.errors import InputError
+from teachuse.fixed import Format, index_bits
+from teachuse.state import Layout, State
+from teachuse.stream import Terminal
+
+if TYPE_CHECKING:
+    from teachuse.gateware.terminal import Core
+
+MAX_INPUTS = 65_536
+MAX_NODES = 4_096
+MAX_STATE_WORDS = 1 << 24
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Clock cycles, with samples offered back to back and answers taken at once."""
+
+    use: int  # between answers
+    teach: int  # between answers, at worst
+    latency: int  # from a use's first beat to its answer
+
+
+class Design(BaseModel):
+    """A frozen, validated set of parameters. Every width is derived from them."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    # Fields that shape the circuit but not its answers.
+    circuit_only: ClassVar[set[str]] = {"lanes"}
+
+    kind: str
+    inputs: int = Field(ge=1, le=MAX_INPUTS)
+    input_bits: int = Field(default=1, ge=1, le=16)
+    signed: bool = False
+    bipolar: bool = False
+    outputs: int = Field(default=1, ge=1, le=MAX_NODES)
+    classes: int | None = Field(default=None, ge=2, le=MAX_NODES)
+    lanes: int | None = Field(default=None, ge=1)
+
+    def __init__(self, **options: Any) -> None:
+        try:
+            super().__init__(**options)
+        except ValidationError as error:
+            kind = options.get("kind", type(self).model_fields["kind"].default)
+            raise InputError(_explain(error, kind)) from None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.bipolar and (self.signed or self.input_bits != 1):
+            raise ValueError("--bipolar inputs are one bit each; drop --signed and --input-bits")
+        if self.classes and self.outputs != 1:
+            raise ValueError("give --outputs (independent nodes) or --classes, not both")
+        if self.lanes and self.lanes > self.inputs:
+            raise ValueError(f"--lanes is {self.lanes}; it can be 1 to {self.inputs}, the inputs")
+        self.check_kind()
+        if self.layout.words > MAX_STATE_WORDS:
+            raise ValueError(
+                f"this design would learn {self.layout.words:,} numbers; the limit is "
+                f"{MAX_STATE_WORDS:,}. Use fewer inputs or nodes"
+            )
+        return self
+
+    def check_kind(self) -> None:
+        """Raise ValueError if the kind's own parameters do not go together."""
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with some parameters changed, validated again."""
+        return type(self)(**{**dict(self), **changes})
+
+    @property
+    def identity(self) -> str:
+        """A hash of what decides the answers."""
+        text = self.model_dump_json(exclude=self.circuit_only)
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    @property
+    def x(self) -> Format:
+        return Format(self.input_bits, self.signed, self.bipolar)
+
+    @cached_property
+    def lane_count(self) -> int:
+        return self.lanes or self.default_lanes()
+
+    @cached_property
+    def terminal(self) -> Terminal:
+        y = Format(index_bits(self.classes) if self.classes else 1)
+        return Terminal(
+            self.inputs, self.lane_count, self.x, self.outputs, y, self.net, self.can_fill
+        )
+
+    @property
+    def can_fill(self) -> bool:
+        return False
+
+    def initial_state(self) -> State:
+        return self.layout.blank()
+
+    def report(self, state: State) -> dict[str, Any]:
+        """What `show` says of the learned state, as JSON values."""
+        return {name: words.tolist() for name, words in state.items()}
+
+    @abstractmethod
+    def default_lanes(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def net(self) -> Format:
+        """The format of one `out_net` word."""
+
+    @property
+    @abstractmethod
+    def layout(self) -> Layout: ...
+
+    @property
+    @abstractmethod
+    def timing(self) -> Timing: ...
+
+    @property
+    @abstractmethod
+    def in_ram(self) -> bool:
+        """Whether the core keeps its state in RAM rather than in registers."""
+
+    @abstractmethod
+    def rough_cells(self) -> int:
+        """About how many iCE40 logic cells the core takes; within a factor of two."""
+
+    @abstractmethod
+    def rule(self) -> list[str]:
+        """How it answers and learns, in a few sentences for the port sheet."""
+
+    @abstractmethod
+    def model(self, state: State | None = None) -> "Model":
+        """The golden model, holding `state` or else the initial state."""
+
+    @abstractmethod
+    def core(self, state: State | None = None, *, frozen: bool = False) -> "Core":
+        """The Amaranth component, powering up with `state` or else the initial state."""
+
+
+class Model(Device):
+    """A golden model: the `model` device. A kind supplies `_run`, which updates `self.state`."""
+
+    name = "model"
+
+    def __init__(self, design: Design, state: State | None = None) -> None:
+        super().__init__(design.terminal, design.layout)
+        self.state = design.initial_state() if state is None else self.layout.checked(state)
+        # How often a word of each region was stopped at the end of its range.
+        self.saturations = dict.fromkeys(self.state, 0)
+
+    def read_state(self) -> State:
+        return {name: words.copy() for name, words in self.state.items()}
+
+    def write_state(self, state: State) -> None:
+        self.state = self.layout.checked(state)
+
+    def clear(self) -> None:
+        self.state = self.layout.blank()
+
+    def codes(self, x: np.ndarray) -> np.ndarray:
+        """`x` in one of the few types that the compiled loops are built for."""
+        narrow = self.terminal.x.dtype
+        return np.ascontiguousarray(x, narrow if narrow.itemsize == 1 else np.int32)
+
+
+def _explain(error: ValidationError, kind: str) -> str:
+    problem = error.errors()[0]
+    message = problem["msg"].removeprefix("Value error, ")
+    if not problem["loc"]:
+        return message
+    option = "--" + str(problem["loc"][0]).replace("_", "-")
+    if problem["type"] == "missing":
+        return f"a {kind} needs {option}"
+    if problem["type"] == "extra_forbidden":
+        return f"{option} does not apply to a {kind}"
+    return f"{option} is {problem['input']}, but {message.replace('Input', 'it', 1)}"

@@ -1,0 +1,1 @@
+"""Perceptrons and threshold logic units: a weighted sum, a comparison and an error rule."""

@@ -1,0 +1,168 @@
+"""Cores of the perceptron and the threshold logic unit: parallel in registers, or folded."""
+
+from amaranth import Array, Cat, Const, Module, Mux, Value, signed
+
+from teachuse.gateware.contest import Contest, Entry, best
+from teachuse.gateware.pipeline import Pipeline
+from teachuse.gateware.sums import saturate, times, total
+from teachuse.gateware.sweep import Sweep
+from teachuse.gateware.terminal import Core, delayed, held, named, shape_of, words_of
+from teachuse.nets.neuron.design import Neuron
+from teachuse.state import State
+
+
+class _Neurons(Core):
+    def __init__(self, design: Neuron, state: State | None, *, frozen: bool = False) -> None:
+        self.design = design
+        power_up = design.initial_state() if state is None else state
+        super().__init__(design.terminal, design.layout, power_up, frozen=frozen)
+
+    def _product(self, weight: Value, x: Value) -> Value:
+        word = self.design.x
+        if word.bipolar:
+            return Mux(x, weight, -weight)
+        return Mux(x, weight, Const(0, signed(1))) if len(x) == 1 and not word.signed else weight * x
+
+    def _taught_weight(self, weight: Value, x: Value, up: Value) -> Value:
+        d = self.design
+        if d.bipolar:
+            move = Mux(x == up, Const(d.step), Const(-d.step))
+        else:
+            move = times(Mux(up, x, -x), d.step)
+        return saturate(weight + move, d.weight_bits)
+
+    def _taught_bias(self, bias: Value, up: Value) -> Value:
+        d = self.design
+        return saturate(bias + Mux(up, Const(d.bias_step), Const(-d.bias_step)), d.bias_bits)
+
+    def _decision(self, net: Value) -> tuple[Value, Value]:
+        fires, rests = net >= self.design.fires_from, net <= self.design.rests_from
+        return fires, ~fires & ~rests
+
+    def _falls_short(self, net: Value, target: Value) -> Value:
+        d = self.design
+        return Mux(target, net < d.fires_from + d.lead, net > d.rests_from - d.lead)
+
+    def _lead_is_short(self, target: Value, target_net: Value, rival_net: Value) -> Value:
+        return (target < self.design.neurons) & (target_net - rival_net <= self.design.lead)
+
+
+class ParallelNeurons(_Neurons):
+    """Every weight is a register with its own multiplier and adder.
+
+        x ──▶ × weights ──▶ Σ + bias ──▶ compare, or pick the winner ──▶ answer
+                  ▲                                  │
+                  └────────── ± rate·x ◀─────────────┘
+
+    A use every cycle; `design.timing` gives the latency and the cycles of a teach.
+    """
+
+    def elaborate(self, platform: object) -> Module:
+        m, d = Module(), self.design
+        pipe = Pipeline(m, self, d.pipeline_stages)
+        xs = [named(m, f"x_{i}", x) for i, x in enumerate(words_of(pipe.x, d.x))]
+        weights, biases = pipe.words["weights"], [row[0] for row in pipe.words["biases"]]
+
+        nets = []
+        for n, row in enumerate(weights):
+            terms = [self._product(weight, x) for weight, x in zip(row, xs, strict=True)]
+            if d.input_bits > 1:
+                terms = [pipe.stage(f"product_{n}_{i}", term) for i, term in enumerate(terms)]
+            net = named(m, f"sum_{n}", total([*terms, biases[n]]), shape_of(d.net))
+            nets.append(pipe.stage(f"net_{n}", net))
+
+        lessons = self._classes(m, pipe, nets) if d.classes else self._layer(m, pipe, nets)
+        changes = []
+        for n, (short, up) in enumerate(lessons):
+            learn = named(m, f"learn_{n}", pipe.learn & short)
+            old = [*weights[n], biases[n]]
+            new = [self._taught_weight(w, x, up) for w, x in zip(weights[n], xs, strict=True)]
+            new.append(self._taught_bias(biases[n], up))
+            for word, value in zip(old, new, strict=True):
+                taught = named(m, f"{word.name}_taught", value, word.shape())
+                changes.append(learn & (taught != word))
+                with m.If(learn):
+                    m.d.sync += word.eq(taught)
+        with m.If(pipe.advance):
+            m.d.sync += self.out_changed.eq(Cat(changes).any())
+        return m
+
+    def _layer(self, m: Module, pipe: Pipeline, nets: list[Value]) -> list[tuple[Value, Value]]:
+        fires, undecided = zip(*map(self._decision, nets), strict=True)
+        with m.If(pipe.advance):
+            m.d.sync += [
+                self.out_y.eq(Cat(fires)),
+                self.out_undecided.eq(Cat(undecided)),
+                self.out_net.eq(Cat(nets)),
+            ]
+        return [
+            (~pipe.skip[n] & self._falls_short(net, pipe.target[n]), pipe.target[n])
+            for n, net in enumerate(nets)
+        ]
+
+    def _classes(self, m: Module, pipe: Pipeline, nets: list[Value]) -> list[tuple[Value, Value]]:
+        winner, rival = best(m, "winner", nets), best(m, "rival", nets, barred=pipe.target)
+        y, net = pipe.stage("winner", winner.number), pipe.stage("winner_net", winner.net)
+        with m.If(pipe.advance):
+            m.d.sync += [self.out_y.eq(y), self.out_net.eq(net)]
+        target_net = pipe.stage("target_net", Value.cast(Array(nets)[pipe.target]))
+        short = self._lead_is_short(pipe.target, target_net, pipe.stage("rival_net", rival.net))
+        short, rival_number = named(m, "lead_is_short", short), pipe.stage("rival", rival.number)
+        return [
+            (short & ((pipe.target == n) | (rival_number == n)), pipe.target == n)
+            for n in range(len(nets))
+        ]
+
+
+class FoldedNeurons(_Neurons):
+    """Weights are in RAM; `lanes` multipliers and adders serve every neuron in turn.
+
+        RAM line ──▶ × x ──▶ Σ + bias ──▶ compare, or keep the best so far ──▶ answer
+            ▲                                         │
+            └──────────── ± rate·x ◀── second sweep ◀─┘
+
+    A use takes neurons × beats + 5 cycles; `design.timing` gives the rest.
+    """
+
+    def elaborate(self, platform: object) -> Module:
+        m, d = Module(), self.design
+        sweep = Sweep(m, self)
+        lanes = list(zip(sweep.rows.words, words_of(sweep.x, d.x), sweep.live, strict=True))
+        bias = sweep.sides.words[0]
+        terms = [Mux(live, self._product(w, x), Const(0, signed(1))) for w, x, live in lanes]
+        net = sweep.accumulate(terms, bias, shape_of(d.net))
+
+        raise_unit = self._classes(m, sweep, net) if d.classes else self._layer(m, sweep, net)
+        up = delayed(m, "up", raise_unit)
+        row = [
+            named(m, f"taught_{n}", Mux(live, self._taught_weight(w, x, up), w), w.shape())
+            for n, (w, x, live) in enumerate(lanes)
+        ]
+        new_bias = named(m, "taught_bias", self._taught_bias(bias, up), bias.shape())
+        sweep.rewrite(row, [new_bias], Cat(row) != Cat(sweep.rows.words))
+        return m
+
+    def _layer(self, m: Module, sweep: Sweep, net: Value) -> Value:
+        target, skip = (bits.bit_select(sweep.summed_unit, 1) for bits in (sweep.target, sweep.skip))
+        short = held("falls_short", self.design.neurons)
+        results = (*self._decision(net), net, ~skip & self._falls_short(net, target))
+        with m.If(sweep.summed):
+            # Each neuron's result enters at the top, so the first ends in the low bits.
+            for register, new in zip(
+                (self.out_y, self.out_undecided, self.out_net, short), results, strict=True
+            ):
+                m.d.sync += register.eq(Cat(register[len(new) :], new))
+        m.d.comb += sweep.must_learn.eq(sweep.teach & short.any())
+        m.d.comb += sweep.touch.eq(short.bit_select(sweep.unit, 1))
+        return sweep.target.bit_select(sweep.unit, 1)
+
+    def _classes(self, m: Module, sweep: Sweep, net: Value) -> Value:
+        contest = Contest(m, sweep.summed, Entry(sweep.summed_unit, net), sweep.target)
+        short = self._lead_is_short(sweep.target, contest.target_net, contest.rival.net)
+        m.d.comb += [
+            self.out_y.eq(contest.winner.number),
+            self.out_net.eq(contest.winner.net),
+            sweep.must_learn.eq(sweep.teach & short),
+            sweep.touch.eq((sweep.unit == sweep.target) | (sweep.unit == contest.rival.number)),
+        ]
+        return sweep.unit == sweep.target

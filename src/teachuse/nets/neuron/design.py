@@ -1,0 +1,259 @@
+"""Parameters of the perceptron and the threshold logic unit."""
+
+from abc import abstractmethod
+from fractions import Fraction
+from functools import cached_property
+from math import floor
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
+
+from teachuse.fixed import Format, Ints
+from teachuse.nets.base import Design, Model, Timing
+from teachuse.state import Layout, Region, State
+
+if TYPE_CHECKING:
+    from teachuse.gateware.terminal import Core
+
+MAX_NET_BITS = 62
+MAX_REGISTER_WORDS = 4_096  # past this a core uses RAM, whatever its lanes
+SMALL_NODE_CELLS = 4_000
+
+
+def exact(value: object) -> Fraction:
+    """The number as it was written, so that 0.1 is one tenth."""
+    try:
+        return Fraction(str(value))
+    except (ValueError, ZeroDivisionError):
+        raise ValueError("it should be a number such as 1, 0.25 or 1/8") from None
+
+
+Exact = Annotated[Fraction, BeforeValidator(exact), PlainSerializer(str)]
+
+
+class Neuron(Design):
+    """Neurons with integer weights. The integer `scale` stands for a weight of 1."""
+
+    circuit_only = Design.circuit_only | {"start", "seed"}
+
+    rate: Exact = Fraction(1)
+    scale: int = Field(default=1, ge=1, le=1 << 31)
+    weight_bits: int = Field(default=8, ge=2, le=32)
+    bias_bits: int = Field(default=8, ge=2, le=48)
+    bias_gain: int = Field(default=1, ge=1, le=1 << 32)
+    margin: Exact = Fraction(0)
+    start: Literal["zero", "random"] = "zero"
+    seed: int = Field(default=0, ge=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _derive_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        options = dict(given)
+        try:
+            options.setdefault("scale", exact(options.get("rate", 1)).denominator)
+            # Room for several steps of the largest input, and for the fraction.
+            room = int(options.get("input_bits", 1)) + 7 + (int(options["scale"]) - 1).bit_length()
+        except (ValueError, TypeError):
+            return options  # the field's own check will say what is wrong
+        options.setdefault("weight_bits", min(max(room, 2), 32))
+        options.setdefault("bias_bits", options["weight_bits"])
+        return options
+
+    def check_kind(self) -> None:
+        if self.rate <= 0:
+            raise ValueError(f"--rate is {self.rate}, but it should be above 0")
+        if self.margin < 0:
+            raise ValueError(f"--margin is {self.margin}, but it should be 0 or more")
+        if (self.rate * self.scale).denominator != 1:
+            raise ValueError(
+                f"--rate {self.rate} is not a multiple of 1/{self.scale}, the weights' unit; "
+                "drop --scale or change the rate"
+            )
+        largest_step = self.step * max(1 << self.input_bits, self.bias_gain)
+        if max(self.net.bits, largest_step.bit_length(), self.lead.bit_length()) > MAX_NET_BITS:
+            raise ValueError(
+                f"the sums would pass {MAX_NET_BITS} bits; use narrower weights or inputs, "
+                "or a smaller rate or margin"
+            )
+
+    @property
+    def neurons(self) -> int:
+        return self.classes or self.outputs
+
+    @property
+    def weight(self) -> Format:
+        return Format(self.weight_bits, signed=True)
+
+    @property
+    def bias(self) -> Format:
+        return Format(self.bias_bits, signed=True)
+
+    @property
+    def step(self) -> int:
+        """The rate, in the weights' unit."""
+        return int(self.rate * self.scale)
+
+    @property
+    def bias_step(self) -> int:
+        return self.step * self.bias_gain
+
+    @property
+    def lead(self) -> int:
+        """The margin, in the weights' unit."""
+        return floor(self.margin * self.scale)
+
+    @property
+    @abstractmethod
+    def fires_from(self) -> int:
+        """The least net that answers 1."""
+
+    @property
+    @abstractmethod
+    def rests_from(self) -> int:
+        """The greatest net that answers 0; nets between the two are undecided."""
+
+    @cached_property
+    def net(self) -> Format:
+        ends = [w * x for w in (self.weight.low, self.weight.high) for x in (self.x.low, self.x.high)]
+        return Format.holding(
+            self.inputs * min(ends) + self.bias.low, self.inputs * max(ends) + self.bias.high
+        )
+
+    @cached_property
+    def layout(self) -> Layout:
+        weights = Region(
+            "weights", "neuron", "input", self.neurons, self.inputs, self.weight, self.lane_count
+        )
+        biases = Region("biases", "neuron", "", self.neurons, 1, self.bias, 1)
+        return Layout((weights, biases))
+
+    @property
+    def in_ram(self) -> bool:
+        return self.lane_count < self.inputs or self.neurons * self.inputs > MAX_REGISTER_WORDS
+
+    def default_lanes(self) -> int:
+        if self.inputs * self.input_bits <= 64 and self._register_cells() <= SMALL_NODE_CELLS:
+            return self.inputs
+        # Lines of 64 bits; a large net affords more multipliers than a small one.
+        most = 8 if self.input_bits == 1 else 2 if self.neurons * self.inputs < 4096 else 4
+        return max(1, min(most, self.inputs // 2))
+
+    def _lane_cells(self) -> int:
+        multiplier = 0 if self.input_bits == 1 else 2.6 * self.input_bits * self.weight_bits
+        return int(5.5 * self.weight_bits + multiplier)
+
+    def _register_cells(self) -> int:
+        return 30 + self.neurons * (self.inputs * self._lane_cells() + 6 * self.bias_bits)
+
+    def rough_cells(self) -> int:
+        if not self.in_ram:
+            return self._register_cells()
+        answers = self.outputs * (self.net.bits + 6)
+        return 150 + self.lane_count * self._lane_cells() + 8 * self.net.bits + answers
+
+    @property
+    def pipeline_stages(self) -> int:
+        """Register core: the sample, the products (if multiplied), the nets, the winner."""
+        return 2 + (self.input_bits > 1) + bool(self.classes)
+
+    @property
+    def timing(self) -> Timing:
+        if not self.in_ram:
+            return Timing(1, self.pipeline_stages + 1, self.pipeline_stages + 1)
+        beats = self.terminal.beats
+        use = self.neurons * beats + 5
+        taught = 2 if self.classes else self.neurons
+        return Timing(use, use + taught * beats + self.neurons - taught + 1, use - 1)
+
+    def initial_state(self) -> State:
+        state = self.layout.blank()
+        if self.start == "random":
+            random = np.random.default_rng(self.seed)
+            for region in self.layout.regions:
+                reach = min(4 * self.step * max(self.x.high, 1), region.word.high)
+                state[region.name][:] = random.integers(
+                    -reach, reach + 1, (region.rows, region.columns)
+                )
+        return state
+
+    def real(self, words: Ints) -> Any:
+        """Weights or nets as the numbers they stand for."""
+        return (words if self.scale == 1 else words / self.scale).tolist()
+
+    def report(self, state: State) -> dict[str, Any]:
+        weights, biases = state["weights"], state["biases"][:, 0]
+        return {
+            "weights": self.real(weights),
+            "biases": self.real(biases),
+            "scale": self.scale,
+            "integer_weights": weights.tolist(),
+            "integer_biases": biases.tolist(),
+        }
+
+    def rule(self) -> list[str]:
+        unit = "" if self.scale == 1 else f" Weights and nets count in units of 1/{self.scale}."
+        up = f"weights += {self.step}·x and bias += {self.bias_step}"
+        if self.classes:
+            decision = "The class with the largest net wins; the lowest number wins a tie."
+            teaching = (
+                f"If the target leads its best rival by {self.lead} or less, the target's {up}, "
+                "and the rival's go down likewise. A target that is no class teaches nothing."
+            )
+        else:
+            between = ", and undecided between" if self.fires_from > self.rests_from + 1 else ""
+            decision = (
+                f"The answer is 1 if net ≥ {self.fires_from}, 0 if net ≤ {self.rests_from}{between}."
+            )
+            teaching = (
+                f"With target 1 and net < {self.fires_from + self.lead}: {up}. With target 0 and "
+                f"net > {self.rests_from - self.lead}: they go down likewise."
+            )
+        limits = f"Weights ({self.weight}) and biases ({self.bias}) saturate; the net is exact."
+        return [f"net = weights·x + bias.{unit}", decision, teaching, limits]
+
+    def model(self, state: State | None = None) -> Model:
+        from teachuse.nets.neuron.model import NeuronModel
+
+        return NeuronModel(self, state)
+
+    def core(self, state: State | None = None, *, frozen: bool = False) -> "Core":
+        from teachuse.nets.neuron.core import FoldedNeurons, ParallelNeurons
+
+        return (FoldedNeurons if self.in_ram else ParallelNeurons)(self, state, frozen=frozen)
+
+
+class Perceptron(Neuron):
+    """Answers +1 above θ, -1 below -θ, and is undecided from -θ to θ."""
+
+    kind: Literal["perceptron"] = "perceptron"  # type: ignore[assignment]
+    theta: Exact = Fraction(0)
+
+    def check_kind(self) -> None:
+        super().check_kind()
+        if not 0 <= self.theta * self.scale < 1 << MAX_NET_BITS - 1:
+            raise ValueError(f"--theta is {self.theta}, but it should be from 0 to the largest net")
+        if self.classes and self.theta:
+            raise ValueError("the largest net wins among classes, so use --margin, not --theta")
+
+    @property
+    def fires_from(self) -> int:
+        return floor(self.theta * self.scale) + 1
+
+    @property
+    def rests_from(self) -> int:
+        return -self.fires_from
+
+
+class Tlu(Neuron):
+    """Answers 1 when weights·x reaches the threshold. The stored bias is minus the threshold."""
+
+    kind: Literal["tlu"] = "tlu"  # type: ignore[assignment]
+
+    @property
+    def fires_from(self) -> int:
+        return 0
+
+    @property
+    def rests_from(self) -> int:
+        return -1

@@ -1,0 +1,128 @@
+"""Golden model of the perceptron and the threshold logic unit."""
+
+import numpy as np
+from numba import njit
+
+from teachuse.fixed import Flags, Ints
+from teachuse.nets.base import Model
+from teachuse.nets.neuron.design import Neuron
+from teachuse.state import State
+from teachuse.stream import Answers, Samples
+
+
+class NeuronModel(Model):
+    def __init__(self, design: Neuron, state: State | None = None) -> None:
+        super().__init__(design, state)
+        self.design = design
+        self._fits_32_bits = design.net.bits <= 32
+
+    def _run(self, samples: Samples) -> Answers:
+        d, answers = self.design, Answers.empty(len(samples), self.terminal.nodes)
+        saturations = np.zeros(2, np.int64)
+        _run(
+            self.state["weights"],
+            self.state["biases"],
+            self.codes(samples.x),
+            np.ascontiguousarray(samples.teach),
+            np.ascontiguousarray(samples.target, np.int32),
+            np.ascontiguousarray(samples.skip),
+            bool(d.classes),
+            (d.fires_from, d.rests_from, d.lead),
+            (d.step, d.bias_step, d.weight.high, d.bias.high),
+            self._fits_32_bits,
+            answers.y,
+            answers.undecided,
+            answers.net,
+            answers.changed,
+            saturations,
+        )
+        self.saturations["weights"] += int(saturations[0])
+        self.saturations["biases"] += int(saturations[1])
+        return answers
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _net(weights: Ints, biases: Ints, n: int, x: Ints, row: int, fits_32_bits: bool) -> int:
+    if fits_32_bits:  # the same sum, but twice as many terms fit a vector register
+        narrow = np.int32(0)
+        for i in range(x.shape[1]):
+            narrow = np.int32(narrow + np.int32(weights[n, i]) * np.int32(x[row, i]))
+        return narrow + biases[n, 0]
+    wide = 0
+    for i in range(x.shape[1]):
+        wide += np.int64(weights[n, i]) * np.int64(x[row, i])
+    return wide + biases[n, 0]
+
+
+@njit(cache=True, nogil=True)
+def _learn(
+    weights: Ints,
+    biases: Ints,
+    n: int,
+    x: Ints,
+    sign: int,
+    learning: tuple[int, int, int, int],
+    saturations: Ints,
+) -> bool:
+    step, bias_step, weight_high, bias_high = learning
+    changes = clips = 0
+    for i in range(len(x)):
+        wanted = weights[n, i] + sign * step * np.int64(x[i])
+        kept = min(max(wanted, ~weight_high), weight_high)
+        changes += kept != weights[n, i]
+        clips += kept != wanted
+        weights[n, i] = kept
+    wanted = biases[n, 0] + sign * bias_step
+    kept = min(max(wanted, ~bias_high), bias_high)
+    changes += kept != biases[n, 0]
+    biases[n, 0] = kept
+    saturations[0] += clips
+    saturations[1] += kept != wanted
+    return changes > 0
+
+
+@njit(cache=True, nogil=True)
+def _run(
+    weights: Ints,
+    biases: Ints,
+    x: Ints,
+    teach: Flags,
+    target: Ints,
+    skip: Flags,
+    classes: bool,
+    deciding: tuple[int, int, int],
+    learning: tuple[int, int, int, int],
+    fits_32_bits: bool,
+    y: Ints,
+    undecided: Flags,
+    net: Ints,
+    changed: Flags,
+    saturations: Ints,
+) -> None:
+    fires_from, rests_from, lead = deciding
+    neurons = len(weights)
+    nets = np.empty(neurons, np.int64)
+    for row in range(len(x)):
+        for n in range(neurons):
+            nets[n] = _net(weights, biases, n, x, row, fits_32_bits)
+        if classes:
+            y[row, 0] = winner = np.argmax(nets)
+            net[row, 0] = nets[winner]
+            wanted = target[row, 0]
+            if teach[row] and wanted < neurons:
+                own, nets[wanted] = nets[wanted], np.iinfo(np.int64).min
+                rival = np.argmax(nets)
+                if own - nets[rival] <= lead:
+                    up = _learn(weights, biases, np.int64(wanted), x[row], 1, learning, saturations)
+                    down = _learn(weights, biases, rival, x[row], -1, learning, saturations)
+                    changed[row] = up or down
+            continue
+        for n in range(neurons):
+            net[row, n] = nets[n]
+            y[row, n] = nets[n] >= fires_from
+            undecided[row, n] = rests_from < nets[n] < fires_from
+            if teach[row] and not (neurons > 1 and skip[row, n]):
+                high = target[row, n] == 1
+                if nets[n] < fires_from + lead if high else nets[n] > rests_from - lead:
+                    sign = 1 if high else -1
+                    changed[row] |= _learn(weights, biases, n, x[row], sign, learning, saturations)

@@ -1,0 +1,120 @@
+"""Cores of the Toy Adaptive Node: a table in registers, or a store of patterns in RAM."""
+
+from amaranth import Cat, Const, Module, Mux, Value
+
+from teachuse.gateware.pipeline import Pipeline
+from teachuse.gateware.sums import total
+from teachuse.gateware.sweep import Sweep
+from teachuse.gateware.terminal import Core, held, named, shape_of, words_of
+from teachuse.nets.tan.design import Tan
+from teachuse.state import State
+
+VALUE, TAUGHT = 0, 1  # the bits of a mark
+
+
+class _Tan(Core):
+    def __init__(self, design: Tan, state: State | None, *, frozen: bool = False) -> None:
+        self.design = design
+        power_up = design.initial_state() if state is None else state
+        super().__init__(design.terminal, design.layout, power_up, frozen=frozen)
+
+    def _answer(self, m: Module, node: int, distance: Value, seen: Value, domain: str) -> None:
+        """`seen` has a bit for each value, 0 and 1, found among the nearest patterns."""
+        m.d[domain] += [
+            self.out_y[node].eq(seen == 0b10),
+            self.out_undecided[node].eq(seen[0] == seen[1]),
+            self.out_net.word_select(node, self.design.net.bits).eq(distance),
+        ]
+
+
+class TanTable(_Tan):
+    """An entry for every pattern, all searched at once.
+
+        marks ──▶ reorder by x ──▶ OR the entries at each distance ──▶ nearest ──▶ answer
+
+    Once entry p has moved to place p XOR x, its distance is the count of ones in its place,
+    which is wiring. A use every cycle, once its beats are in.
+    """
+
+    def elaborate(self, platform: object) -> Module:
+        m, d = Module(), self.design
+        pipe = Pipeline(m, self, stages=2)
+        marks, changes = pipe.words["marks"], []
+        for node in range(d.outputs):
+            moved: list[Value] = [row[node] for row in marks]
+            for bit in range(d.pattern_bits):
+                moved = [
+                    named(m, f"moved_{node}_{bit}_{p}", Mux(pipe.x[bit], moved[p ^ 1 << bit], mark))
+                    for p, mark in enumerate(moved)
+                ]
+            distance: Value = Const(d.nowhere)
+            seen: Value = Const(0, 2)
+            for reach in reversed(range(d.nowhere)):
+                ring = [mark for p, mark in enumerate(moved) if p.bit_count() == reach]
+                values = Cat(Cat(mark == 2 + value for mark in ring).any() for value in (0, 1))
+                values = pipe.stage(f"seen_{node}_at_{reach}", values)
+                distance = Mux(values.any(), reach, distance)
+                seen = Mux(values.any(), values, seen)
+            seen = named(m, f"seen_{node}", seen)
+            with m.If(pipe.advance):
+                self._answer(m, node, distance, seen, "sync")
+
+            learn = named(m, f"learn_{node}", pipe.learn & ~pipe.skip[node])
+            new_mark = Cat(pipe.target[node], 1)
+            changes.append(learn & (moved[0] != new_mark))
+            for pattern, row in enumerate(marks):
+                with m.If(learn & (pipe.x == pattern)):
+                    m.d.sync += row[node].eq(new_mark)
+        with m.If(pipe.advance):
+            m.d.sync += self.out_changed.eq(Cat(changes).any())
+        return m
+
+
+class TanStore(_Tan):
+    """Taught patterns in RAM, compared with the sample `lanes` inputs at a time.
+
+        RAM line ──▶ XOR x ──▶ count ones ──▶ keep the nearest so far ──▶ answer
+
+    A use takes slots × beats + 5 cycles; `design.timing` gives the rest.
+    """
+
+    def elaborate(self, platform: object) -> Module:
+        m, d = Module(), self.design
+        sweep = Sweep(m, self)
+        xs = words_of(sweep.x, sweep.rows.region.word)
+        lanes = zip(sweep.rows.words, xs, sweep.live, strict=True)
+        differing = named(m, "differing", Cat(Mux(live, kept ^ x, 0) for kept, x, live in lanes))
+        counts = [total(list(differing[n : n + 16])) for n in range(0, len(differing), 16)]
+        distance = sweep.accumulate(counts, Const(0), shape_of(d.net))
+        marks = [sweep.with_sum(f"mark_{n}", mark) for n, mark in enumerate(sweep.sides.words)]
+
+        for node, mark in enumerate(marks):
+            nearest, seen = held(f"nearest_{node}", shape_of(d.net)), held(f"seen_{node}", 2)
+            value = Mux(mark[VALUE], 0b10, 0b01)
+            with m.If(sweep.begin):
+                m.d.sync += [nearest.eq(d.nowhere), seen.eq(0)]
+            with m.Elif(sweep.summed & mark[TAUGHT] & (distance <= nearest)):
+                m.d.sync += nearest.eq(distance)
+                m.d.sync += seen.eq(Mux(distance == nearest, seen | value, value))
+            self._answer(m, node, nearest, seen, "comb")
+
+        # The sample goes to the first slot that holds it already, or else the first free one.
+        slot, found, matched = held("slot", range(d.slots)), held("found", 1), held("matched", 1)
+        used = Cat(mark[TAUGHT] for mark in marks).any()
+        with m.If(sweep.begin):
+            m.d.sync += [found.eq(0), matched.eq(0)]
+        with m.Elif(sweep.summed & Mux(used, (distance == 0) & ~matched, ~found)):
+            m.d.sync += [slot.eq(sweep.summed_unit), found.eq(1), matched.eq(used)]
+
+        teach = named(m, "some_node_taught", sweep.teach & ~sweep.skip.all())
+        m.d.comb += [
+            sweep.must_learn.eq(teach & found),
+            sweep.touch.eq(sweep.unit == slot),
+            self.out_full.eq(teach & ~found),
+        ]
+        new_marks = [
+            Mux(sweep.skip[node], old, Cat(sweep.target[node], 1))
+            for node, old in enumerate(sweep.sides.words)
+        ]
+        sweep.rewrite(xs, new_marks, changed=Const(0))  # a new pattern changes its marks too
+        return m
