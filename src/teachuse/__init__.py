@@ -1,0 +1,69 @@
+"""Neural networks that learn inside a small FPGA, exact from the model to the bitstream."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from teachuse.data.read import read_table
+    from teachuse.devices import open_device
+    from teachuse.errors import TeachuseError
+    from teachuse.jobs.build import build
+    from teachuse.jobs.demo import demo
+    from teachuse.jobs.doctor import boards, doctor
+    from teachuse.jobs.flash import flash
+    from teachuse.jobs.new import new
+    from teachuse.jobs.predict import predict
+    from teachuse.jobs.show import show
+    from teachuse.jobs.train import train
+    from teachuse.jobs.verify import verify
+    from teachuse.jobs.verilog import verilog
+    from teachuse.nets import design
+    from teachuse.network import Network, load
+    from teachuse.stream import Answers, Samples
+
+__all__ = [
+    "Answers",
+    "Network",
+    "Samples",
+    "TeachuseError",
+    "boards",
+    "build",
+    "demo",
+    "design",
+    "doctor",
+    "flash",
+    "load",
+    "new",
+    "open_device",
+    "predict",
+    "read_table",
+    "show",
+    "train",
+    "verify",
+    "verilog",
+]
+
+# Names are imported on first use, to keep start-up quick. The rest are jobs/NAME.py.
+_HOMES = {
+    "Answers": "stream",
+    "Network": "network",
+    "Samples": "stream",
+    "TeachuseError": "errors",
+    "boards": "jobs.doctor",
+    "design": "nets",
+    "load": "network",
+    "open_device": "devices",
+    "read_table": "data.read",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("teachuse")
+    if name not in __all__:
+        raise AttributeError(f"module 'teachuse' has no attribute {name!r}")
+    return getattr(import_module(f"teachuse.{_HOMES.get(name, f'jobs.{name}')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -27,3 +27,7 @@ class ToolError(TeachuseError):
 
 class BoardError(TeachuseError):
     """No board answered."""
+
+
+class NoRowsError(InputError):
+    """A table has no rows."""

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 import platformdirs
 
 from teachuse.errors import ToolError
+from teachuse.progress import Progress
 
 # The PyPI builds are dependencies, so every user gets the same bitstream from the same model.
 _PACKAGED = {
@@ -59,10 +60,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TEACHUSE_CACHE") or platformdirs.user_cache_dir("teachuse"))
 
 
-def first_run_of(tool: str) -> bool:
-    """Whether YoWASP has still to compile this tool for the machine, which takes a while."""
+def announce_first_run(progress: Progress, tool: str) -> None:
+    """YoWASP compiles each tool for the machine once, which looks like a hang."""
     cache = os.environ.get("YOWASP_CACHE_DIR") or platformdirs.user_cache_dir("YoWASP", False)
-    return not (Path(cache) / _PACKAGED[tool][0] / f"{tool}.wasm").exists()
+    if not (Path(cache) / _PACKAGED[tool][0] / f"{tool}.wasm").exists():
+        progress.note(f"The first run of {tool} prepares it for this machine: up to two minutes.")
 
 
 def yosys_share() -> Path:

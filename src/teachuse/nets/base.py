@@ -17,6 +17,7 @@ from teachuse.stream import Terminal
 
 if TYPE_CHECKING:
     from teachuse.gateware.terminal import Core
+    from teachuse.nets.recipe import Recipe
 
 MAX_INPUTS = 65_536
 MAX_NODES = 4_096
@@ -77,7 +78,8 @@ class Design(BaseModel):
 
     def but(self, **changes: Any) -> Self:
         """A copy with some parameters changed, validated again."""
-        return type(self)(**{**dict(self), **changes})
+        options = {name: getattr(self, name) for name in type(self).model_fields}
+        return type(self)(**options | changes)
 
     @property
     def identity(self) -> str:
@@ -104,8 +106,19 @@ class Design(BaseModel):
     def can_fill(self) -> bool:
         return False
 
+    @classmethod
+    def recipe(cls) -> "Recipe":
+        """How to size and judge this kind when it is trained on a table."""
+        from teachuse.nets.recipe import Recipe
+
+        return Recipe(cls)
+
     def initial_state(self) -> State:
         return self.layout.blank()
+
+    def real(self, words: np.ndarray) -> Any:
+        """Nets as the numbers they stand for, in nested lists."""
+        return words.tolist()
 
     def report(self, state: State) -> dict[str, Any]:
         """What `show` says of the learned state, as JSON values."""
@@ -157,8 +170,13 @@ class Model(Device):
     def __init__(self, design: Design, state: State | None = None) -> None:
         super().__init__(design.terminal, design.layout)
         self.state = design.initial_state() if state is None else self.layout.checked(state)
-        # How often a word of each region was stopped at the end of its range.
-        self.saturations = dict.fromkeys(self.state, 0)
+        # For each region, the least and greatest value that teaching has asked a word to hold.
+        self.reach = {name: np.zeros(2, np.int64) for name in self.state}
+
+    @property
+    def saturated(self) -> list[str]:
+        """The regions in which a word was stopped at the end of its range."""
+        return [r.name for r in self.layout.regions if not r.word.holds(self.reach[r.name])]
 
     def read_state(self) -> State:
         return {name: words.copy() for name, words in self.state.items()}

@@ -15,6 +15,7 @@ from teachuse.state import Layout, Region, State
 
 if TYPE_CHECKING:
     from teachuse.gateware.terminal import Core
+    from teachuse.nets.recipe import Recipe
 
 MAX_NET_BITS = 62
 MAX_REGISTER_WORDS = 4_096  # past this a core uses RAM, whatever its lanes
@@ -171,7 +172,7 @@ class Neuron(Design):
         if self.start == "random":
             random = np.random.default_rng(self.seed)
             for region in self.layout.regions:
-                reach = min(4 * self.step * max(self.x.high, 1), region.word.high)
+                reach = min(4 * self.step, region.word.high)
                 state[region.name][:] = random.integers(
                     -reach, reach + 1, (region.rows, region.columns)
                 )
@@ -211,6 +212,12 @@ class Neuron(Design):
             )
         limits = f"Weights ({self.weight}) and biases ({self.bias}) saturate; the net is exact."
         return [f"net = weights·x + bias.{unit}", decision, teaching, limits]
+
+    @classmethod
+    def recipe(cls) -> "Recipe":
+        from teachuse.nets.neuron.recipe import NeuronRecipe
+
+        return NeuronRecipe(cls)
 
     def model(self, state: State | None = None) -> Model:
         from teachuse.nets.neuron.model import NeuronModel

@@ -18,7 +18,6 @@ class NeuronModel(Model):
 
     def _run(self, samples: Samples) -> Answers:
         d, answers = self.design, Answers.empty(len(samples), self.terminal.nodes)
-        saturations = np.zeros(2, np.int64)
         _run(
             self.state["weights"],
             self.state["biases"],
@@ -34,10 +33,8 @@ class NeuronModel(Model):
             answers.undecided,
             answers.net,
             answers.changed,
-            saturations,
+            (self.reach["weights"], self.reach["biases"]),
         )
-        self.saturations["weights"] += int(saturations[0])
-        self.saturations["biases"] += int(saturations[1])
         return answers
 
 
@@ -62,22 +59,22 @@ def _learn(
     x: Ints,
     sign: int,
     learning: tuple[int, int, int, int],
-    saturations: Ints,
+    reach: tuple[Ints, Ints],
 ) -> bool:
     step, bias_step, weight_high, bias_high = learning
-    changes = clips = 0
+    changes, least, most = 0, reach[0][0], reach[0][1]
     for i in range(len(x)):
         wanted = weights[n, i] + sign * step * np.int64(x[i])
         kept = min(max(wanted, ~weight_high), weight_high)
         changes += kept != weights[n, i]
-        clips += kept != wanted
+        least, most = min(least, wanted), max(most, wanted)
         weights[n, i] = kept
     wanted = biases[n, 0] + sign * bias_step
     kept = min(max(wanted, ~bias_high), bias_high)
     changes += kept != biases[n, 0]
     biases[n, 0] = kept
-    saturations[0] += clips
-    saturations[1] += kept != wanted
+    reach[0][0], reach[0][1] = least, most
+    reach[1][0], reach[1][1] = min(reach[1][0], wanted), max(reach[1][1], wanted)
     return changes > 0
 
 
@@ -97,7 +94,7 @@ def _run(
     undecided: Flags,
     net: Ints,
     changed: Flags,
-    saturations: Ints,
+    reach: tuple[Ints, Ints],
 ) -> None:
     fires_from, rests_from, lead = deciding
     neurons = len(weights)
@@ -113,8 +110,8 @@ def _run(
                 own, nets[wanted] = nets[wanted], np.iinfo(np.int64).min
                 rival = np.argmax(nets)
                 if own - nets[rival] <= lead:
-                    up = _learn(weights, biases, np.int64(wanted), x[row], 1, learning, saturations)
-                    down = _learn(weights, biases, rival, x[row], -1, learning, saturations)
+                    up = _learn(weights, biases, np.int64(wanted), x[row], 1, learning, reach)
+                    down = _learn(weights, biases, rival, x[row], -1, learning, reach)
                     changed[row] = up or down
             continue
         for n in range(neurons):
@@ -125,4 +122,4 @@ def _run(
                 high = target[row, n] == 1
                 if nets[n] < fires_from + lead if high else nets[n] > rests_from - lead:
                     sign = 1 if high else -1
-                    changed[row] |= _learn(weights, biases, n, x[row], sign, learning, saturations)
+                    changed[row] |= _learn(weights, biases, n, x[row], sign, learning, reach)

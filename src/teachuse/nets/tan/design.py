@@ -12,6 +12,7 @@ from teachuse.state import Layout, Region, State
 
 if TYPE_CHECKING:
     from teachuse.gateware.terminal import Core
+    from teachuse.nets.recipe import Recipe
 
 TABLE_BITS = 6  # a table's logic doubles with each further bit
 DEFAULT_CAPACITY = 256
@@ -131,6 +132,12 @@ class Tan(Design):
             "Teaching stores the pattern; teaching it again replaces its value.",
             where,
         ]
+
+    @classmethod
+    def recipe(cls) -> "Recipe":
+        from teachuse.nets.tan.recipe import TanRecipe
+
+        return TanRecipe(cls)
 
     def model(self, state: State | None = None) -> Model:
         from teachuse.nets.tan.model import TanModel

@@ -1,0 +1,3 @@
+from teachuse.cli import main
+
+main()

@@ -1,0 +1,297 @@
+"""The commands. Each makes one library call and prints its result."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import teachuse
+from teachuse.cli import options as shared
+from teachuse.cli import summaries
+from teachuse.cli.options import with_design_options
+from teachuse.cli.output import Bar, say, say_json, table
+from teachuse.cli.training_summary import of_training
+
+app = typer.Typer(
+    help="Neural networks that learn inside a small FPGA. Start with `teachuse demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Data = Annotated[Path, Argument(metavar="DATA", help="A table of examples.")]
+COLS = "Names, or positions from 1, with commas and ranges."
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        say(f"teachuse {teachuse.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _main(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(
+    name: Annotated[str, Argument(metavar="[NAME]", help="and, or, tlu or tan.")] = "and",
+    board: shared.Board = "icebreaker",
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="DIR", help="Default: build/NAME-BOARD.")
+    ] = None,
+    flash: Annotated[bool, Option("--flash", help="Write it to the board as well.")] = False,
+    pace: shared.Pace = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Teach a small table, check the RTL, and build a bitstream that teaches itself."""
+    wording = {
+        "Training": of_training,
+        "Verification": summaries.of_verification,
+        "Export": summaries.of_export,
+        "Build": summaries.of_build,
+    }
+    with Bar() as bar:
+
+        def tell(step: Any) -> None:
+            if not as_json:
+                bar.hide()
+                say(wording[type(step).__name__](step) + "\n")
+
+        done = teachuse.demo(
+            name, output, board=board, flash=flash, pace=pace, progress=bar, after_each=tell
+        )
+    if as_json:
+        say_json(done.to_dict())
+    else:
+        say("Flashed. Watch the LEDs." if flash else summaries.how_to_flash(done.build))
+
+
+@app.command()
+@with_design_options
+def train(
+    data: Data,
+    output: shared.ModelOutput,
+    kind: Annotated[str | None, Option("--kind", metavar="KIND", help="perceptron, tlu or tan.")] = None,
+    target: Annotated[str | None, Option(metavar="COLS", help=f"{COLS} Default: the last.")] = None,
+    ignore: Annotated[str | None, Option(metavar="COLS", help="Columns to leave out.")] = None,
+    positive: Annotated[str | None, Option(metavar="LABEL", help="The label that is 1.")] = None,
+    raw: Annotated[bool, Option("--raw", help="Pass whole numbers in unchanged.")] = False,
+    test: Annotated[Path | None, Option(metavar="DATA", help="Rows to score, not learn.")] = None,
+    epochs: Annotated[int | None, Option(metavar="N", help="The most passes to make.")] = None,
+    order: Annotated[str | None, Option(metavar="file|shuffled", help="Order of rows.")] = None,
+    seed: shared.Seed = 0,
+    trace: Annotated[bool, Option("--trace", help="Show every step.")] = False,
+    board: Annotated[str | None, Option(metavar="B", help="Make it fit this board.")] = None,
+    on: shared.On = "model",
+    as_json: shared.Json = False,
+    **options: Any,
+) -> None:
+    """Learn a table, and save the model."""
+    with Bar() as bar:
+        training = teachuse.train(
+            data,
+            output,
+            kind=kind,
+            target=target,
+            ignore=ignore,
+            positive=positive,
+            raw=raw,
+            test=test,
+            epochs=epochs,
+            order=order,  # type: ignore[arg-type]
+            seed=seed,
+            trace=trace,
+            board=board,
+            on=on,
+            progress=bar,
+            **options,
+        )
+    if as_json:
+        say_json(training.to_dict())
+    else:
+        say(f"{of_training(training)}\nSaved       {output}")
+
+
+@app.command()
+@with_design_options
+def new(
+    kind: Annotated[str, Argument(metavar="KIND", help="perceptron, tlu or tan.")],
+    output: shared.ModelOutput,
+    weights: Annotated[
+        Path | None, Option(metavar="CSV", help="A row a neuron: its weights, then its bias.")
+    ] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Seeds a random start.")] = None,
+    as_json: shared.Json = False,
+    **options: Any,
+) -> None:
+    """Make a model without a table: blank, or with given weights."""
+    network = teachuse.new(kind, output, weights=weights, seed=seed, **options)
+    if as_json:
+        say_json(teachuse.show(network))
+    else:
+        say(f"Saved {output}: {summaries.of_design(network.design)}")
+
+
+@app.command()
+def predict(
+    model: shared.Model,
+    data: Data,
+    on: shared.On = "model",
+    scores: Annotated[bool, Option("--scores", help="Add the net behind each answer.")] = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Print the model's answer to each row, as CSV; ? is undecided."""
+    with Bar() as bar:
+        prediction = teachuse.predict(model, data, on=on, progress=bar)
+    for note in prediction.notes:
+        bar.note(f"note: {note}")
+    if as_json:
+        say_json(prediction.to_dict())
+    else:
+        prediction.write_csv(sys.stdout, scores=scores)
+
+
+@app.command()
+def show(model: shared.Model, as_json: shared.Json = False) -> None:
+    """Show a model's design, encoder and learned state."""
+    network = teachuse.load(model)
+    shown = teachuse.show(network)
+    if as_json:
+        say_json(shown)
+    else:
+        say(summaries.of_model(shown, network.design))
+
+
+@app.command()
+def verify(
+    model: shared.Model,
+    on: Annotated[
+        list[str] | None, Option(metavar="DEVICE", help="May be repeated. Default: all at hand.")
+    ] = None,
+    data: Annotated[Path | None, Option("--data", metavar="DATA", help="Check these rows too.")] = None,
+    verilog: Annotated[Path | None, Option(metavar="FILE", help="Check this export.")] = None,
+    vcd: Annotated[Path | None, Option(metavar="FILE", help="Write a waveform.")] = None,
+    steps: Annotated[int | None, Option(metavar="N", help="How many random samples.")] = None,
+    seed: shared.Seed = 0,
+    as_json: shared.Json = False,
+) -> None:
+    """Check that the core's answers and state equal the model's, in simulation."""
+    with Bar() as bar:
+        result = teachuse.verify(
+            model,
+            on=on or (),
+            data=data,
+            verilog=verilog,
+            vcd=vcd,
+            steps=steps,
+            seed=seed,
+            progress=bar,
+        )
+    if as_json:
+        say_json(result.to_dict())
+    else:
+        say(summaries.of_verification(result))
+    raise typer.Exit(0 if result.ok else 1)
+
+
+@app.command()
+def verilog(
+    model: shared.Model,
+    output: shared.Folder,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="The module's name.")] = None,
+    blank: shared.Blank = False,
+    frozen: shared.Frozen = False,
+    lanes: shared.Lanes = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Write the core as Verilog, with a testbench and a port sheet."""
+    with Bar() as bar:
+        export = teachuse.verilog(
+            model, output, name=name, blank=blank, frozen=frozen, lanes=lanes, progress=bar
+        )
+    if as_json:
+        say_json(export.to_dict())
+    else:
+        say(summaries.of_export(export))
+
+
+@app.command()
+def build(
+    model: shared.Model,
+    output: shared.Folder,
+    board: shared.Board = "icebreaker",
+    blank: shared.Blank = False,
+    frozen: shared.Frozen = False,
+    lesson: Annotated[
+        Path | None, Option(metavar="DATA", help="Start blank and learn these rows on the chip.")
+    ] = None,
+    pace: shared.Pace = None,
+    lanes: shared.Lanes = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Build a bitstream, and check its netlist against the model."""
+    with Bar() as bar:
+        built = teachuse.build(
+            model,
+            output,
+            board=board,
+            blank=blank,
+            frozen=frozen,
+            lesson=lesson,
+            pace=pace,
+            lanes=lanes,
+            progress=bar,
+        )
+    if as_json:
+        say_json(built.to_dict())
+    else:
+        say(f"{summaries.of_build(built)}\n{summaries.how_to_flash(built)}")
+
+
+@app.command()
+def flash(
+    folder: Annotated[Path, Argument(metavar="DIR", help="What `build` or `demo` wrote.")],
+    as_json: shared.Json = False,
+) -> None:
+    """Write a built bitstream to its board."""
+    with Bar() as bar:
+        bar.stage("Flashing")
+        bitstream = teachuse.flash(folder)
+    if as_json:
+        say_json({"ok": True, "bitstream": str(bitstream)})
+    else:
+        say(f"Flashed {bitstream}")
+
+
+@app.command()
+def boards(as_json: shared.Json = False) -> None:
+    """List the boards."""
+    found = teachuse.boards()
+    if as_json:
+        say_json({"boards": found})
+    else:
+        say(table([k.replace("_", " ") for k in found[0]], [list(b.values()) for b in found], left=3))
+
+
+@app.command()
+def doctor(as_json: shared.Json = False) -> None:
+    """Say which tools are at hand, and how to get the others."""
+    findings = teachuse.doctor()
+    ok = all(finding.ok for finding in findings if finding.required)
+    if as_json:
+        say_json({"ok": ok, "tools": list(map(asdict, findings))})
+    else:
+        rows = [("ok" if f.ok else "missing", f.name, f.needed_for, f.detail) for f in findings]
+        say(table(["", "tool", "needed for", ""], rows, left=4))
+    raise typer.Exit(0 if ok else 1)

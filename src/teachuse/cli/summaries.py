@@ -1,0 +1,105 @@
+"""Results, worded for a person."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from teachuse.cli.output import table
+
+if TYPE_CHECKING:
+    from teachuse.jobs.build import Build
+    from teachuse.jobs.verify import Verification
+    from teachuse.jobs.verilog import Export
+    from teachuse.nets.base import Design
+
+SHOWN = 16  # rows or columns of a table that a person will read
+
+
+def quoted(path: Path) -> str:
+    """A path as it must be typed in a command."""
+    text = str(path) if not str(path).startswith("-") else f".{os.sep}{path}"
+    return subprocess.list2cmdline([text]) if os.name == "nt" else shlex.quote(text)
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, list):
+        return "(" + ", ".join(map(cell, value)) + ")"
+    return "?" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def of_design(design: "Design") -> str:
+    nodes = f"{design.classes} classes" if design.classes else f"{design.outputs} node(s)"
+    return (
+        f"{design.kind}, {design.inputs} input(s) of {design.x}, {nodes}, "
+        f"{design.layout.bytes:,} bytes of state"
+    )
+
+
+def of_model(shown: dict[str, Any], design: "Design") -> str:
+    lines = [of_design(design), *(f"  {sentence}" for sentence in shown["rule"])]
+    lines.append(
+        f"  {shown['lanes']} lane(s), in {'RAM' if design.in_ram else 'registers'}: "
+        f"{shown['cycles_per_use']} cycle(s) a use, at most {shown['cycles_per_teach']} a teach."
+    )
+    columns = [*shown["columns"].items(), *((n, f"left out: {w}") for n, w in shown["left_out"].items())]
+    lines += ["", table(["column", "code"], columns[:SHOWN], left=2)]
+    lines += [f"  and {len(columns) - SHOWN} more"] if len(columns) > SHOWN else []
+    for name, labels in list(shown["targets"].items())[:SHOWN]:
+        lines.append(f"  target {name}: {', '.join(labels[:SHOWN])}{', …' * (len(labels) > SHOWN)}")
+    if "weights" in shown:
+        header = ["neuron", *(f"w{n + 1}" for n in range(min(design.inputs, SHOWN))), "bias"]
+        neurons = list(enumerate(zip(shown["weights"], shown["biases"], strict=True)))
+        rows = [[n, *map(cell, w[:SHOWN]), cell(bias)] for n, (w, bias) in neurons[:SHOWN]]
+        lines += ["", table(header, rows)]
+        if max(design.inputs, len(neurons)) > SHOWN:
+            lines.append("  --json gives every weight.")
+    if "patterns" in shown:
+        lines += ["", f"  {shown['patterns']} of {shown['capacity']} patterns taught."]
+        for node, answers in enumerate(shown["tables"] or []):
+            lines.append(f"  node {node}, for inputs in counting order: {answers}")
+    return "\n".join(lines)
+
+
+def of_verification(result: "Verification") -> str:
+    lines = [
+        f"{check.device}: {check.steps:,} steps, answers and state equal to the model's (simulated)"
+        if check.ok
+        else f"{check.device}: FAILED at {check.first_mismatch}".replace("at after", "after")
+        for check in result.checks
+    ]
+    return "\n".join(lines + [f"{name}: not run: {why}" for name, why in result.skipped.items()])
+
+
+def of_export(export: "Export") -> str:
+    return (
+        f"Verilog     {export.verilog} (module {export.name})\n"
+        f"Testbench   {export.testbench}\n"
+        f"Port sheet  {export.port_sheet}"
+    )
+
+
+def of_build(built: "Build") -> str:
+    board, routed, timing, checked = built.board, built.routed, built.design.timing, built.netlist_check
+    netlist = (
+        f"equal to the model for {checked.steps} steps (simulated on {checked.device})"
+        if checked
+        else "NOT checked against the model: that needs Icarus or a C++ compiler"
+    )
+    return "\n".join(
+        [
+            f"Bitstream   {built.bitstream}, for the {board.title} (routed; not run on a board)",
+            f"Area        {routed.logic_cells:,} of {board.chip.logic_cells:,} logic cells "
+            f"({routed.core_cells:,} in the core), {routed.block_rams} of {board.chip.block_rams} "
+            "block RAMs",
+            f"Speed       {board.clock_mhz:g} MHz (good to {routed.fmax_mhz:g}); {timing.use} cycle(s) "
+            f"a use, at most {timing.teach} a teach",
+            f"Netlist     {netlist}",
+            *(f"Note        {note}" for note in built.notes),
+        ]
+    )
+
+
+def how_to_flash(built: "Build") -> str:
+    return f"To flash it: teachuse flash {quoted(built.bitstream.parent)}"

@@ -1,0 +1,86 @@
+"""What `train` tells a person."""
+
+from typing import TYPE_CHECKING, Any
+
+from teachuse.cli.output import table
+from teachuse.cli.summaries import SHOWN, cell, of_design
+
+if TYPE_CHECKING:
+    from teachuse.training.report import Training
+
+MATRIX_CLASSES = 26
+
+
+def _trace(steps: list[dict[str, Any]]) -> str:
+    keys = [key for key in steps[0] if any(step[key] not in (None, False) for step in steps)]
+    keys = [key for key in steps[0] if key in keys or key not in ("full", "table")]
+    rows = []
+    for before, step in zip([{}, *steps], steps, strict=False):
+        new_epoch = before.get("epoch") != step["epoch"]
+        rows.append([cell(step[key]) if new_epoch or key != "epoch" else "" for key in keys])
+    return table(keys, rows)
+
+
+def _columns(training: "Training") -> list[str]:
+    from teachuse.data.table import listed
+
+    encoder, data = training.network.encoder, training.table
+    header = "a header" if data.has_header else "no header"
+    lines = [
+        f"Read        {data.source}: {len(data):,} rows of {len(data.columns):,} columns "
+        f"({data.description}, {header})"
+    ]
+    targets = listed([target.column for target in encoder.targets])
+    lines.append(f"Target      {targets}: {listed(encoder.targets[0].labels)}")
+    by_rule: dict[str, list[str]] = {}
+    for rule in encoder.inputs:
+        by_rule.setdefault(rule.rule, []).append(rule.column)
+    lines += [f"Inputs      {rule}: {listed(names, SHOWN)}" for rule, names in by_rule.items()]
+    by_reason: dict[str, list[str]] = {}
+    for name, why in encoder.left_out.items():
+        by_reason.setdefault(why, []).append(name)
+    lines += [f"Left out    {listed(names, 40)}: {why}" for why, names in by_reason.items()]
+    return lines + [f"Note        {note}" for note in training.notes]
+
+
+def _conflict(conflict: list[dict[str, Any]], names: list[str]) -> list[str]:
+    if len(names) > SHOWN or len(conflict) > SHOWN:
+        places = ", ".join(row["where"] for row in conflict[:SHOWN])
+        return [f"  {len(conflict)} rows conflict: {places}{', …' * (len(conflict) > SHOWN)}"]
+    return [table(["", *names], [[row["where"], *row["cells"]] for row in conflict], left=1)]
+
+
+def _classes(report: dict[str, Any]) -> list[str]:
+    labels, matrix = report["classes"], report["confusion"]
+    recall = ["" if r is None else f"{r:.1%}" for r in report["recall"].values()]
+    if len(labels) > MATRIX_CLASSES:
+        worst = sorted((r, label) for label, r in report["recall"].items() if r is not None)
+        lowest = ", ".join(f"{label} {r:.0%}" for r, label in worst[:8])
+        return [f"Recall      lowest: {lowest}. --json has every class, and the confusion matrix."]
+    answers = [*labels, "?"] if any(row[-1] for row in matrix) else labels
+    rows = [
+        [label, r, *counts[: len(answers)]]
+        for label, r, counts in zip(labels, recall, matrix, strict=True)
+    ]
+    title = f"On {report['rows_scored']} rows: a line for each label, a column for each answer"
+    return ["", title, table(["", "recall", *(a[:12] for a in answers)], rows, left=1)]
+
+
+def of_training(training: "Training") -> str:
+    report = training.to_dict()
+    lines = [*_columns(training), f"Design      {of_design(training.network.design)}"]
+    if report.get("trace"):
+        lines += ["", _trace(report["trace"]), ""]
+    lines.append(f"Stopped     {report['reason']}")
+    if report["conflict"]:
+        lines += _conflict(report["conflict"], training.table.names)
+    if report["stopped"] != "converged" and training.network.design.recipe().order_matters:
+        lines.append(f"Kept        the best weights seen in {report['epochs']} epoch(s)")
+    if report["saturated"]:
+        lines.append(f"Saturated   some {' and '.join(report['saturated'])} reached their limit")
+    accuracies = {name: report[f"{name}_accuracy"] for name in ("train", "validation", "test")}
+    shown = [f"{name} {value:.1%}" for name, value in accuracies.items() if value is not None]
+    lines.append(f"Accuracy    {', '.join(shown)} (the integer model's)")
+    if report["confusion"] and (report["rows_scored"] != "training" or report["train_accuracy"] < 1):
+        lines += _classes(report)
+    return "\n".join(lines)

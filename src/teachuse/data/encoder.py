@@ -1,0 +1,126 @@
+"""The encoder: columns to integer codes, labels to classes, and answers back to labels."""
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from teachuse.data.rules import MISSING_WORDS, Rule, Unchanged, match
+from teachuse.data.table import Column, Table, called, listed, unnamed
+from teachuse.errors import InputError
+from teachuse.fixed import Format, Ints
+from teachuse.stream import Answers, Samples, Terminal
+
+UNDECIDED = "?"
+DONT_CARE = {"-", "x", "~", "*"}
+
+
+class Target(BaseModel):
+    """A column of labels. A label's place in `labels` is its class number."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    column: str
+    labels: list[str] = Field(min_length=2)
+
+    def classes_of(self, table: Table, column: Column, strict: bool) -> Ints:
+        """-1 where there is no label; `len(labels)` for an unknown one, unless `strict`."""
+        texts, which = column.spelled()
+        found = match(texts, self.labels)
+        for n in np.flatnonzero(found < 0):
+            if texts[n].casefold() not in MISSING_WORDS | DONT_CARE:
+                if strict:
+                    problem = f"the model's labels are {listed(self.labels)}, not {texts[n]!r}"
+                    raise table.error(int(np.argmax(which == n)), column, problem)
+                found[n] = len(self.labels)
+        return found[which]
+
+
+class Encoder(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    columns: list[str]  # every column of the training table, in order
+    has_header: bool
+    inputs: list[Rule] = Field(min_length=1)
+    targets: list[Target] = Field(min_length=1)
+    left_out: dict[str, str] = {}  # column → why
+
+    @classmethod
+    def plain(cls, terminal: Terminal, classes: int | None) -> "Encoder":
+        """For a model made without a table: codes go in unchanged, by position."""
+        inputs = [unnamed(n) for n in range(terminal.inputs)]
+        outputs = ["y"] if terminal.nodes == 1 else [f"y{n + 1}" for n in range(terminal.nodes)]
+        labels = [str(n) for n in range(classes or 2)]
+        return cls(
+            columns=inputs + outputs,
+            has_header=False,
+            inputs=[Unchanged(column=name) for name in inputs],
+            targets=[Target(column=name, labels=labels) for name in outputs],
+        )
+
+    @property
+    def width(self) -> int:
+        return sum(rule.width for rule in self.inputs)
+
+    def locate(self, table: Table) -> dict[str, Column]:
+        """Find the training table's columns in another: by name if both have names."""
+        used = [rule.column for rule in self.inputs]
+        targets = [target.column for target in self.targets]
+        if self.has_header and table.has_header:
+            # A column that had no name can only be found by its place.
+            found = {name: table.find(name) for name in self.columns}
+            if absent := [name for name in used if found[name] is None]:
+                raise InputError(
+                    f"{table.source} lacks the column(s) {listed(absent)} that the model was "
+                    f"trained on; it has {listed(table.names)}"
+                )
+            return {name: table.columns[n] for name, n in found.items() if n is not None}
+        layouts = [
+            self.columns,
+            [name for name in self.columns if name not in targets],
+            used,
+            [name for name in self.columns if name in {*used, *targets}],
+        ]
+        for names in layouts:
+            if len(names) == len(table.columns):
+                return dict(zip(names, table.columns, strict=True))
+        raise InputError(
+            f"{table.source} has {len(table.columns)} columns; the model expects "
+            f"{len(layouts[0])} with the target or {len(layouts[1])} without"
+        )
+
+    def codes(self, table: Table, x: Format, notes: list[str] | None = None) -> Ints:
+        """Rows × inputs. What was done about missing or unseen cells is added to `notes`."""
+        columns, notes = self.locate(table), [] if notes is None else notes
+        codes, start = np.empty((self.width, len(table)), x.dtype), 0
+        for rule in self.inputs:
+            codes[start : start + rule.width] = rule.encode(table, columns[rule.column], x, notes).T
+            start += rule.width
+        return np.ascontiguousarray(codes.T)
+
+    def has_targets(self, table: Table) -> bool:
+        columns = self.locate(table)
+        return all(target.column in columns for target in self.targets)
+
+    def classes(self, table: Table, *, strict: bool = True) -> Ints:
+        """Rows × targets of class numbers; -1 where a row has no label."""
+        columns = self.locate(table)
+        for target in self.targets:
+            if target.column not in columns:
+                raise InputError(f"{table.source} lacks the target, {called(target.column)}")
+        return np.column_stack([t.classes_of(table, columns[t.column], strict) for t in self.targets])
+
+    def samples(self, codes: Ints, classes: Ints, terminal: Terminal) -> Samples:
+        target, skip = np.maximum(classes, 0), classes < 0
+        if terminal.nodes != len(self.targets):  # a node for each class
+            target = target == np.arange(terminal.nodes)
+        return Samples.teaching(codes, target, skip)
+
+    def answered(self, answers: Answers) -> Ints:
+        """Rows × targets of class numbers; -1 for undecided."""
+        if answers.y.shape[1] == len(self.targets):
+            return np.where(answers.undecided, -1, answers.y)
+        return np.where(answers.y.sum(axis=1) == 1, answers.y.argmax(axis=1), -1)[:, None]
+
+    def labels(self, classes: Ints) -> np.ndarray:
+        """Class numbers as the user's own labels."""
+        named = [np.array([*target.labels, UNDECIDED], object) for target in self.targets]
+        return np.column_stack([names[classes[:, n]] for n, names in enumerate(named)])

@@ -1,0 +1,173 @@
+"""The rules that turn one column into integer codes. They are stored in the model file."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from teachuse.data.table import Column, Table, listed, spell
+from teachuse.fixed import Format, Ints, round_half_up
+
+# What people write in a cell that has no value.
+MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "missing", "<na>"}
+# In a column of words, "none" or "-" is usually a value of its own.
+MISSING_WORDS = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"}
+
+
+def numbers_of(table: Table, column: Column) -> np.ndarray:
+    """The column's numbers, NaN where one is missing. Any other word is an error."""
+    if column.word_at is not None:
+        strays = [n for n, word in enumerate(column.words) if word.casefold() not in MISSING]
+        if len(rows := np.flatnonzero(np.isin(column.word_at, strays))):
+            problem = f"{column.cell(rows[0])!r} is not a number. Correct it or leave it empty."
+            raise table.error(rows[0], column, problem)
+    return column.numbers
+
+
+def match(texts: list[str], values: list[str]) -> Ints:
+    """Where each text is among `values`, whatever its letter case; -1 if it is not."""
+    folded = {value.casefold(): n for n, value in enumerate(values)}
+    exact = {value: n for n, value in enumerate(values)}
+    return np.array([exact.get(t, folded.get(t.casefold(), -1)) for t in texts], np.int64)
+
+
+class _Rule(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    column: str
+
+    @property
+    def width(self) -> int:
+        """How many inputs the column becomes."""
+        return 1
+
+
+class Unchanged(_Rule):
+    """Whole numbers that go in as they are."""
+
+    rule: Literal["unchanged"] = "unchanged"
+
+    def encode(self, table: Table, column: Column, x: Format, notes: list[str]) -> np.ndarray:
+        numbers = numbers_of(table, column)
+        fits = (numbers >= x.low) & (numbers <= x.high) & (numbers == np.floor(numbers))
+        if len(rows := np.flatnonzero(~fits | (x.bipolar & (numbers == 0)))):
+            allowed = "-1 or 1" if x.bipolar else f"a whole number from {x.low} to {x.high}"
+            found = column.cell(rows[0]) or "an empty cell"
+            raise table.error(rows[0], column, f"expected {allowed}, found {found}")
+        return numbers[:, None]
+
+    def describe(self, x: Format) -> str:
+        return "bit 0 for -1, bit 1 for +1" if x.bipolar else "unchanged"
+
+
+class Scaled(_Rule):
+    """A number, as the nearest whole count of steps from an offset."""
+
+    rule: Literal["scaled"] = "scaled"
+    offset: float
+    step: float = Field(gt=0)
+    fill: int  # the code of a missing cell
+    flag: int | None = None  # if set, a second input has this code where the cell is missing
+
+    @property
+    def width(self) -> int:
+        return 1 + (self.flag is not None)
+
+    def encode(self, table: Table, column: Column, x: Format, notes: list[str]) -> np.ndarray:
+        numbers = numbers_of(table, column)
+        codes = np.clip(round_half_up((numbers - self.offset) / self.step), x.low, x.high)
+        missing = np.isnan(codes)
+        if count := int(missing.sum()):
+            codes[missing] = self.fill
+            usual = f"{self.offset + self.fill * self.step:.4g}"
+            notes.append(f"{column.name}: {count} missing cell(s) taken as the median, {usual}")
+        return codes[:, None] if self.flag is None else np.column_stack([codes, missing * self.flag])
+
+    def describe(self, x: Format) -> str:
+        sign = "+" if self.offset < 0 else "-"
+        flag = "" if self.flag is None else f"; the next input is {self.flag} if missing, else 0"
+        return (
+            f"floor((value {sign} {spell(abs(self.offset))}) / {spell(self.step)} + 0.5), clipped to "
+            f"{x.low}..{x.high}; {self.fill} if missing{flag}"
+        )
+
+
+class Levels(_Rule):
+    """A number, as a bit for each threshold that it reaches: near numbers differ in few bits."""
+
+    rule: Literal["levels"] = "levels"
+    thresholds: list[float] = Field(min_length=1)
+    fill: float
+
+    @property
+    def width(self) -> int:
+        return len(self.thresholds)
+
+    def encode(self, table: Table, column: Column, x: Format, notes: list[str]) -> np.ndarray:
+        numbers = numbers_of(table, column)
+        if count := int(np.isnan(numbers).sum()):
+            notes.append(f"{column.name}: {count} missing cell(s) taken as {spell(self.fill)}")
+        return np.nan_to_num(numbers, nan=self.fill)[:, None] >= np.array(self.thresholds)
+
+    def describe(self, x: Format) -> str:
+        levels = ", ".join(map(spell, self.thresholds))
+        return f"a bit for each of value ≥ {levels}; a missing value is {spell(self.fill)}"
+
+
+class TwoValued(_Rule):
+    """One input: `on` for the second value, `off` for the first."""
+
+    rule: Literal["two-valued"] = "two-valued"
+    values: list[str] = Field(min_length=2, max_length=2)
+    off: int = 0
+    on: int = 1
+
+    def encode(self, table: Table, column: Column, x: Format, notes: list[str]) -> np.ndarray:
+        texts, which = column.spelled()
+        found = match(texts, self.values)[which]
+        if len(rows := np.flatnonzero(found < 0)):
+            cell = column.cell(rows[0])
+            if (self.on - self.off) % 2:  # no code lies halfway
+                problem = f"expected {' or '.join(self.values)}, found {cell or 'an empty cell'}"
+                raise table.error(rows[0], column, problem)
+            notes.append(_unseen(table, column, rows, "halfway between the two known values"))
+        return np.array([self.off, self.on, (self.off + self.on) // 2])[found][:, None]
+
+    def describe(self, x: Format) -> str:
+        neither = "" if (self.on - self.off) % 2 else f", else {(self.off + self.on) // 2}"
+        return f"{self.off} for {self.values[0]}, {self.on} for {self.values[1]}{neither}"
+
+
+class Categories(_Rule):
+    """An input for each value: `on` where the cell holds it, else 0. "" stands for missing."""
+
+    rule: Literal["categories"] = "categories"
+    values: list[str] = Field(min_length=1)
+    on: int = 1
+
+    @property
+    def width(self) -> int:
+        return len(self.values)
+
+    def encode(self, table: Table, column: Column, x: Format, notes: list[str]) -> np.ndarray:
+        texts, which = column.spelled()
+        texts = ["" if text.casefold() in MISSING_WORDS else text for text in texts]
+        found = match(texts, self.values)[which]
+        if len(rows := np.flatnonzero(found < 0)):
+            notes.append(_unseen(table, column, rows, "none of the known categories"))
+        return (found[:, None] == np.arange(self.width)) * x.dtype.type(self.on)
+
+    def describe(self, x: Format) -> str:
+        values = ", ".join(value or "(missing)" for value in self.values)
+        return f"an input for each of {values}: {self.on} for the cell's value, else 0"
+
+
+def _unseen(table: Table, column: Column, rows: Ints, taken_as: str) -> str:
+    cells = list(dict.fromkeys(repr(column.cell(row)) for row in rows[:200]))
+    return (
+        f"{column.name}: {listed(cells, 4)} never seen in training, taken as {taken_as} "
+        f"({len(rows)} row(s), first at {table.line(rows[0])})"
+    )
+
+
+Rule = Annotated[Unchanged | Scaled | Levels | TwoValued | Categories, Field(discriminator="rule")]

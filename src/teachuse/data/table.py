@@ -1,0 +1,132 @@
+"""A table as it was read: named columns of numbers and words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from teachuse.errors import InputError
+from teachuse.fixed import Flags, Ints
+
+NO_WORD = -1
+
+
+def spell(number: float) -> str:
+    """One spelling for each number, so that 1 and 1.0 are the same label."""
+    return str(int(number)) if float(number).is_integer() else repr(float(number))
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Each cell is a number, a word, or empty."""
+
+    name: str
+    numbers: np.ndarray  # NaN where the cell is a word or empty
+    words: list[str] = field(default_factory=list)
+    word_at: Ints | None = None  # an index into `words`, or NO_WORD; None if there are no words
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def take(self, rows: Ints) -> "Column":
+        word_at = None if self.word_at is None else self.word_at[rows]
+        return Column(self.name, self.numbers[rows], self.words, word_at)
+
+    @property
+    def is_number(self) -> Flags:
+        return ~np.isnan(self.numbers)
+
+    @cached_property
+    def distinct_numbers(self) -> np.ndarray:
+        return np.unique(self.numbers[self.is_number])
+
+    def spelled(self) -> tuple[list[str], Ints]:
+        """The distinct cells as text ("" for an empty one), and which of them each row holds."""
+        numbers = self.distinct_numbers
+        which = np.searchsorted(numbers, self.numbers)  # NaN sorts last, onto ""
+        if self.word_at is not None:
+            which = np.where(self.word_at == NO_WORD, which, len(numbers) + 1 + self.word_at)
+        texts = [*map(spell, numbers.tolist()), "", *self.words]
+        present = np.bincount(which, minlength=len(texts)) > 0
+        kept = [text for text, used in zip(texts, present.tolist(), strict=True) if used]
+        return kept, (np.cumsum(present) - 1)[which]
+
+    def cell(self, row: int) -> str:
+        if self.word_at is not None and self.word_at[row] != NO_WORD:
+            return self.words[self.word_at[row]]
+        return "" if np.isnan(self.numbers[row]) else spell(self.numbers[row])
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    source: str  # for messages
+    columns: list[Column]
+    has_header: bool
+    lines: Ints | None = None  # where each row is in its file
+    description: str = ""  # what kind of file it was, for the summary
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def line(self, row: int) -> str:
+        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+
+    def error(self, row: int, column: Column, problem: str) -> InputError:
+        return InputError(f"{self.source}, {self.line(row)}, {called(column.name)}: {problem}")
+
+    def select(self, spec: str | Sequence[str | int]) -> list[int]:
+        """The columns that `spec` names: names, or positions from 1, with commas and ranges."""
+        if isinstance(spec, int):
+            spec = [spec]
+        elif isinstance(spec, str):
+            spec = [spec] if spec in self.names else spec.split(",")
+        found = [index for part in spec for index in self._select_one(part)]
+        return list(dict.fromkeys(found))
+
+    def _select_one(self, part: str | int) -> list[int]:
+        text = str(part).strip()
+        if isinstance(part, str) and (index := self.find(text)) is not None:
+            return [index]
+        first, _, last = text.partition("-")
+        if first.strip().isdecimal() and (last or first).strip().isdecimal():
+            low, high = int(first), int(last or first)
+            if not 1 <= low <= high <= len(self.columns):
+                raise InputError(
+                    f"{self.source} has columns 1 to {len(self.columns)}, so there is no {text}"
+                )
+            return list(range(low - 1, high))
+        choices = listed(self.names) if self.has_header else f"1 to {len(self.columns)} (no header)"
+        raise InputError(f"{self.source} has no column {text!r}; its columns are {choices}")
+
+    @cached_property
+    def _index(self) -> dict[str, int | None]:
+        index: dict[str, int | None] = {}
+        for position, name in enumerate(self.names):
+            index[_loosely(name)] = None if _loosely(name) in index else position
+        return index | {name: position for position, name in enumerate(self.names)}
+
+    def find(self, name: str) -> int | None:
+        """By its exact name, or else whatever its case and spacing, if only one column fits."""
+        return self._index[name] if name in self._index else self._index.get(_loosely(name))
+
+
+def _loosely(name: str) -> str:
+    return "\0" + " ".join(name.casefold().replace("_", " ").split())
+
+
+def unnamed(position: int) -> str:
+    return f"column {position + 1}"
+
+
+def called(name: str) -> str:
+    return name if name.startswith("column ") else f"column {name!r}"
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

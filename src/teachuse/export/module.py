@@ -1,0 +1,76 @@
+"""One export of a network: its name, what it powers up with, and its Verilog."""
+
+import textwrap
+from dataclasses import dataclass
+
+from teachuse.errors import InputError
+from teachuse.export.names import checked_name, name_from
+from teachuse.export.verilog import to_verilog
+from teachuse.gateware.terminal import all_ports
+from teachuse.network import Network
+from teachuse.nets.base import Design
+from teachuse.state import State
+from teachuse.stream import Port
+
+BLANK = "powers up blank"
+
+
+@dataclass(frozen=True, eq=False)
+class Module:
+    network: Network
+    design: Design
+    name: str
+    blank: bool = False
+    frozen: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        network: Network,
+        *,
+        name: str | None = None,
+        blank: bool = False,
+        frozen: bool = False,
+        lanes: int | None = None,
+    ) -> "Module":
+        if blank and frozen:
+            raise InputError("a frozen core cannot learn, so it cannot start blank; choose one")
+        design = network.design if lanes is None else network.design.but(lanes=lanes)
+        legal = name_from(network.name) if name is None else checked_name(name)
+        return cls(network, design, legal, blank, frozen)
+
+    @property
+    def state(self) -> State:
+        return self.design.layout.blank() if self.blank else self.network.state
+
+    @property
+    def ports(self) -> list[Port]:
+        return all_ports(self.design.terminal, self.design.layout, frozen=self.frozen)
+
+    @property
+    def powers_up(self) -> str:
+        if self.frozen:
+            return "holds the model's state for good"
+        return f"{BLANK}, and learns" if self.blank else "powers up trained, and goes on learning"
+
+    @property
+    def pace(self) -> str:
+        timing = self.design.timing
+        teach = "" if self.frozen else f", and at most {timing.teach} for a teach"
+        return f"Cycles between answers: {timing.use} for a use{teach}."
+
+    def verilog(self) -> str:
+        """The opening comment holds none of the user's own text."""
+        design, terminal = self.design, self.design.terminal
+        paragraphs = [
+            f"{self.name}: a {design.kind} made by teachuse (design {design.identity}). "
+            f"It {self.powers_up}. {self.name}_ports.md describes every port.",
+            " ".join(design.rule()).translate(str.maketrans({"·": "*", "≥": ">=", "≤": "<="})),
+            f"A sample is {terminal.inputs} code(s) of {terminal.x}, in {terminal.beats} beat(s) "
+            f"of {terminal.lanes}. {self.pace}",
+        ]
+        fill = textwrap.TextWrapper(100, initial_indent="// ", subsequent_indent="// ").fill
+        core = design.core(self.state, frozen=self.frozen)
+        # "Module" first: tools take a comment that opens with their own name for an order.
+        heading = "\n//\n".join(map(fill, [f"Module {paragraphs[0]}", *paragraphs[1:]]))
+        return f"{heading}\n{to_verilog(core, self.name)}"

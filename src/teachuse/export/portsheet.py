@@ -1,0 +1,121 @@
+"""The port sheet: all that a hardware engineer needs to use an exported core, in Markdown."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from teachuse.export.module import Module
+from teachuse.gateware.ram import WAKE_CYCLES
+from teachuse.state import Layout, Region
+
+_MEANINGS = {
+    "in_valid": "A beat is offered. It moves at a clock edge where `in_ready` is high too",
+    "in_ready": "The core can take a beat",
+    "in_x": "{lanes} code(s) of {x}, the first in the low bits",
+    "in_teach": "1 teach, 0 use; held through a sample's beats",
+    "in_target": "{y}; held likewise",
+    "in_skip": "A bit a node: 1 leaves it untaught; held likewise",
+    "out_valid": "An answer is offered: one a sample, in order, held while stalled",
+    "out_ready": "The answer is taken at this clock edge",
+    "out_y": "{y}",
+    "out_undecided": "{undecided}",
+    "out_net": "What is behind each answer, {net}; it may be left open",
+    "out_changed": "This sample changed the learned state",
+    "out_full": "The store had no room, so this teaching was refused",
+    "state_valid": "A request; hold it, and the four inputs below, until `state_ready`",
+    "state_ready": "High for one cycle when the request is done",
+    "state_write": "1 write, 0 read",
+    "state_clear": "1 sets every word to 0",
+    "state_addr": "The word's address",
+    "state_wdata": "The word to write, in the low bits",
+    "state_rdata": "The word read, while `state_ready` is high; signed words are sign-extended",
+}
+
+
+def _text(value: str) -> str:
+    """The user's own text, kept from being read as Markdown or HTML."""
+    one_line = re.sub(r"[\x00-\x1f\x7f]+", " ", value)
+    escaped = re.sub(r"([\\`*\[\]|]|(?<!\w)_|_(?!\w))", r"\\\1", one_line)
+    return escaped.replace("&", "&amp;").replace("<", "&lt;")
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def _address(layout: Layout, region: Region) -> str:
+    row, column, lanes = region.row_is, region.column_is, region.lanes
+    terms = [str(layout.base(region))] if layout.base(region) else []
+    stride = region.lines_a_row << region.lane_bits
+    if region.rows > 1:
+        terms.append(row if stride == 1 else f"{row} × {stride}")
+    if region.lines_a_row > 1 and lanes != 1 << region.lane_bits:
+        terms.append(f"({column} div {lanes}) × {1 << region.lane_bits} + {column} mod {lanes}")
+    elif region.columns > 1:
+        terms.append(column)
+    return " + ".join(terms) or "0"
+
+
+def port_sheet(module: Module) -> str:
+    design, encoder = module.design, module.network.encoder
+    terminal, layout = design.terminal, design.layout
+    fills = {
+        "lanes": terminal.lanes,
+        "x": terminal.x,
+        "net": terminal.net,
+        "y": "A class number" if design.classes else "A bit a node, node 0 in the low bit",
+        "undecided": "Always 0" if design.classes else "A bit a node; `out_y` is 0 where it is 1",
+    }
+    ports = [("`clk`", "in", 1, "The only clock; rising edge")]
+    ports.append(("`rst`", "in", 1, "Synchronous, active high. Drops samples in flight, not weights"))
+    for port in module.ports:
+        meaning = _MEANINGS[port.name].format(**fills)
+        ports.append((f"`{port.name}`", "in" if port.is_input else "out", port.width, meaning))
+
+    inputs, first = [], 0
+    for rule in encoder.inputs:
+        beat, lane = divmod(first, terminal.lanes)
+        low = lane * terminal.x.bits
+        bits = str(low) if terminal.x.bits == 1 else f"{low + terminal.x.bits - 1}:{low}"
+        span = str(first) if rule.width == 1 else f"{first} to {first + rule.width - 1}"
+        place = f"beat {beat}, `in_x[{bits}]`"
+        inputs.append((span, _text(rule.column), place, _text(rule.describe(terminal.x))))
+        first += rule.width
+
+    if terminal.nodes == len(encoder.targets) and not design.classes:
+        header = ["Node", "Column", "0 means", "1 means"]
+        outputs = [(n, _text(t.column), *map(_text, t.labels)) for n, t in enumerate(encoder.targets)]
+    else:
+        header = ["Class" if design.classes else "Node", _text(encoder.targets[0].column)]
+        outputs = list(enumerate(map(_text, encoder.targets[0].labels)))
+
+    wake = f" `in_ready` stays low for {WAKE_CYCLES} cycles after power-up, while RAM wakes."
+    sections = [
+        f"# {module.name}",
+        f"A {design.kind} made by teachuse (design `{design.identity}`). It {module.powers_up}.",
+        "\n".join(f"- {sentence}" for sentence in design.rule()),
+        "## Ports",
+        _table(["Port", "Way", "Bits", "Meaning"], ports),
+        "## Timing",
+        f"A sample is {terminal.beats} beat(s); spare lanes of the last are ignored. The latency "
+        f"of a use is {design.timing.latency} cycles from its first beat to `out_valid`. "
+        f"{module.pace}{wake * design.in_ram}",
+        "## Inputs",
+        _table(["Input", "Column", "Starts at", "Code"], inputs),
+    ]
+    if encoder.left_out:
+        left_out = [(_text(name), _text(why)) for name, why in encoder.left_out.items()]
+        sections.append(_table(["Column left out", "Why"], left_out))
+    sections += ["## Answers", _table(header, outputs)]
+    if not module.frozen:
+        regions = [
+            (r.name, f"{r.rows} × {r.columns}", f"{r.word}. {r.meaning}".strip(), _address(layout, r))
+            for r in layout.regions
+        ]
+        sections += [
+            "## State",
+            "Requests are served between samples, and go before the next one. Tie the five "
+            "inputs to 0 if you do not use them. Everything is counted from 0.",
+            _table(["Region", "Words", "Format", "Address"], regions),
+        ]
+    return "\n\n".join(sections) + "\n"

@@ -1,0 +1,1 @@
+"""Boards, and the way from a core to a bitstream on one."""

@@ -1,0 +1,38 @@
+"""`new`: a model file without a table, blank or with given weights."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from teachuse import nets
+from teachuse.errors import InputError
+from teachuse.files import PathLike, check_output
+from teachuse.network import Network
+from teachuse.nets.neuron.design import Neuron
+from teachuse.nets.neuron.weights import Rows, read_weights, with_weights
+
+
+def new(
+    kind: str,
+    output: PathLike | None = None,
+    *,
+    weights: PathLike | Rows | None = None,
+    **options: Any,
+) -> Network:
+    """`weights` is a CSV file or a list: a row a neuron, its weights and then its bias."""
+    path = Path(weights) if isinstance(weights, str | Path) else None
+    if output:
+        check_output(Path(output), path)
+    if weights is None:
+        network = Network.of(nets.design(kind, **options))
+    else:
+        design_class = nets.design_class(kind)
+        if not issubclass(design_class, Neuron):
+            raise InputError(f"a {kind} has no weights; teach it with `teachuse train`")
+        rows = read_weights(path) if path else weights
+        given = {name: value for name, value in options.items() if value is not None}
+        network = Network.of(*with_weights(design_class, rows, given))  # type: ignore[arg-type]
+    if output:
+        network = replace(network, name=Path(output).stem)
+        network.save(output)
+    return network

@@ -1,0 +1,25 @@
+"""`show`: what a model file holds."""
+
+from typing import Any
+
+from teachuse.files import PathLike
+from teachuse.network import Network, load
+
+
+def show(model: PathLike | Network) -> dict[str, Any]:
+    network = load(model)
+    design, encoder = network.design, network.encoder
+    return {
+        "kind": design.kind,
+        "identity": design.identity,
+        "design": design.model_dump(mode="json"),
+        "lanes": design.lane_count,
+        "cycles_per_use": design.timing.use,
+        "cycles_per_teach": design.timing.teach,
+        "state_bytes": design.layout.bytes,
+        "rule": design.rule(),
+        "columns": {rule.column: rule.describe(design.x) for rule in encoder.inputs},
+        "left_out": encoder.left_out,
+        "targets": {target.column: target.labels for target in encoder.targets},
+        **design.report(network.state),
+    }

@@ -1,0 +1,127 @@
+"""Training perceptrons and threshold units: margins, widths, and why training stopped."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from teachuse.fixed import Format
+from teachuse.nets.base import Design
+from teachuse.nets.neuron.design import MAX_NET_BITS, Neuron, Perceptron
+from teachuse.nets.neuron.separability import Separability, separability
+from teachuse.nets.recipe import Lesson, Recipe, Run, Verdict, per_node
+from teachuse.state import State
+from teachuse.stream import Answers, Samples
+
+# The margin, as a number of corrections by a typical row. A wide margin averages many rows
+# into each weight, as a small learning rate would, and costs no extra logic.
+MARGIN_STEPS = 8
+_OPTION = {"weights": "weight_bits", "biases": "bias_bits"}
+
+
+def _neuron(design: Design) -> Neuron:
+    assert isinstance(design, Neuron)
+    return design
+
+
+def _needed(run: Run) -> dict[str, int]:
+    return {
+        option: Format.holding(
+            min(int(run.model.reach[region][0]), int(run.state[region].min())),
+            max(int(run.model.reach[region][1]), int(run.state[region].max())),
+            signed=True,
+        ).bits
+        for region, option in _OPTION.items()
+    }
+
+
+def _widest(design: Neuron) -> Neuron:
+    room = MAX_NET_BITS - 2 - design.input_bits - design.inputs.bit_length()
+    return design.but(weight_bits=max(min(32, room), design.weight_bits), bias_bits=48)
+
+
+class NeuronRecipe(Recipe):
+    def design(self, lesson: Lesson) -> Design:
+        options = {**lesson.shape, **lesson.options}
+        if options.get("start") == "random":
+            options["seed"] = lesson.seed
+        base = _neuron(self.kind(**options))
+        if lesson.plain:
+            return base
+        some = lesson.samples.x[:: max(1, len(lesson.samples) // 2_000)].astype(float)
+        # The bias learns as an input of typical size would.
+        gain = 4 ** round(np.log2(max(np.sqrt(np.mean(some**2)), 1)))
+        chosen: dict[str, Any] = {"bias_gain": gain, "weight_bits": max(16, base.weight_bits)}
+        weight_bits = options.get("weight_bits", chosen["weight_bits"])
+        chosen["bias_bits"] = min(weight_bits + base.input_bits - 1, 48)
+        if "theta" not in options:
+            length = np.mean(np.sum(some**2, axis=1)) + gain
+            # Narrow weights cannot hold a wide margin.
+            steps = min(MARGIN_STEPS, 2.0 ** (weight_bits - base.input_bits - 3) / base.step)
+            chosen["margin"] = Fraction(int(steps * length)) * base.rate
+        return self.kind(**{**chosen, **options})
+
+    def resized(self, lesson: Lesson, run: Run) -> Design:
+        design = _neuron(run.design)
+        if "weight_bits" in lesson.options:
+            return design
+        if run.model.saturated:
+            sizes = {option: getattr(_widest(design), option) for option in _OPTION.values()}
+        else:
+            # One spare bit, for what it may learn in the field.
+            sizes = {option: max(8, bits + 1) for option, bits in _needed(run).items()}
+            if lesson.plain and max(sizes.values()) <= 32:
+                sizes = dict.fromkeys(sizes, max(sizes.values()))
+            sizes = {o: min(bits, getattr(_widest(design), o)) for o, bits in sizes.items()}
+        return design.but(**{o: bits for o, bits in sizes.items() if o not in lesson.options})
+
+    def _separability(self, design: Design, samples: Samples, state: State) -> Separability:
+        wrong = ~design.model(state).run(samples.as_use()).right(samples)
+        return separability(samples, design.classes, wrong)
+
+    def can_converge(self, design: Design, samples: Samples, state: State) -> bool:
+        return self._separability(design, samples, state).separable is True
+
+    def verdict(self, samples: Samples, run: Run, retrain: Callable[[Design], Run]) -> Verdict:
+        design = _neuron(run.design)
+        all_right = design.model(run.state).run(samples.as_use()).right(samples).all()
+        if all_right:
+            verdict = super().verdict(samples, run, retrain)
+            if run.stopped != "converged":
+                verdict.reason += "; every row is right, but the weights were still moving"
+            verdict.separable = True
+            return verdict
+        found = self._separability(design, samples, run.state)
+        if found.separable is False:
+            reason = "not linearly separable: no weights can get all of these rows right"
+            return Verdict("not separable", reason, False, found.conflict)
+        if run.model.saturated:
+            return self._too_narrow(design, run, retrain(_widest(design)), found.separable)
+        more = "the rows can be separated, so more --epochs would do"
+        reason = f"out of epochs: stopped after {run.epochs}" + (f"; {more}" * bool(found.separable))
+        return Verdict("epochs", reason, found.separable)
+
+    def _too_narrow(self, design: Neuron, run: Run, wide: Run, separable: bool | None) -> Verdict:
+        widths = {o: bits for o, bits in _needed(wide).items() if bits > getattr(design, o)}
+        short = " and ".join(
+            f"the {region.replace('biases', 'bias')} ({getattr(design, _OPTION[region])} bits)"
+            for region in run.model.saturated
+        )
+        flags = " ".join(f"--{option.replace('_', '-')} {bits}" for option, bits in widths.items())
+        outcome = "would do" if wide.stopped == "converged" else "would hold them for these epochs"
+        reason = f"weights too narrow: {short} saturated; {flags} {outcome}"
+        return Verdict("too narrow", reason, separable, widths=widths)
+
+    def traced(self, design: Design, answer: Answers, step: Samples, state: State) -> dict[str, Any]:
+        d = _neuron(design)
+        y, target = answer.y[0], step.target[0]
+        if isinstance(d, Perceptron) and not d.classes:
+            y, target = np.where(answer.undecided[0], 0, 2 * y - 1), 2 * target - 1
+        return {
+            "net": per_node(d.real(answer.net[0])),
+            "y": per_node(y.tolist()),
+            "target": per_node(target.tolist()),
+            "weights": per_node(d.real(state["weights"])),
+            "bias": per_node(d.real(state["biases"][:, 0])),
+        }

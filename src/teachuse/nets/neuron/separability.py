@@ -1,0 +1,92 @@
+"""Can any weights at all tell these rows apart? A linear program decides, and names the culprits.
+
+Weights exist exactly when no mixture of the rows' signed inputs sums to zero (Gordan's theorem).
+The program looks for such a mixture, and a vertex solution uses few rows: at most two more
+than there are inputs.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from teachuse.fixed import Flags, Ints
+from teachuse.stream import Samples
+
+MAX_ENTRIES = 150_000  # of the program's matrix; this keeps it to about a second
+
+
+@dataclass(frozen=True)
+class Separability:
+    separable: bool | None  # None: too large to decide
+    conflict: list[int] = field(default_factory=list)
+
+
+def separability(samples: Samples, classes: int | None, wrong: Flags) -> Separability:
+    """`wrong` (rows × nodes) marks where a trained net errs: the likeliest rows to conflict."""
+    if classes:
+        return _of_classes(samples.x, samples.target[:, 0], classes, wrong[:, 0])
+    verdict = Separability(True)
+    for node in np.flatnonzero(wrong.any(axis=0)):
+        rows = np.flatnonzero(~samples.skip[:, node])
+        found = _of_two(samples.x, rows, samples.target[:, node] == 1, wrong[:, node])
+        if found.separable is False:
+            return found
+        verdict = found if found.separable is None else verdict
+    return verdict
+
+
+def _with_bias(x: Ints) -> np.ndarray:
+    centred = x - np.floor(x.mean(axis=0))
+    return np.column_stack([centred, np.ones(len(x))])
+
+
+def _of_two(x: Ints, rows: Ints, high: Flags, wrong: Flags) -> Separability:
+    room = MAX_ENTRIES // (x.shape[1] + 1)
+    whole = len(rows) <= room
+    if not whole:
+        if room < 2 * x.shape[1]:  # so few rows nearly always can be separated
+            return Separability(None)
+        # A conflict among some rows is a conflict among all.
+        shuffled = np.random.default_rng(0).permutation(rows)
+        errors = shuffled[wrong[shuffled]][: room // 2]
+        rows = np.union1d(errors, shuffled[: room - len(errors)])
+    signed = _with_bias(x[rows]) * np.where(high[rows], 1, -1)[:, None]
+    found = _solve(signed.T, rows)
+    return found if whole or found.separable is False else Separability(None)
+
+
+def _of_classes(x: Ints, labels: Ints, classes: int, wrong: Flags) -> Separability:
+    if not wrong.any():
+        return Separability(True)
+    worst = np.argsort(-np.bincount(labels[wrong], minlength=classes), kind="stable")[:2]
+    pair = _of_two(x, np.flatnonzero(np.isin(labels, worst)), labels == worst[0], wrong)
+    if pair.separable is False:
+        return pair
+    if 2 * x.size * (classes - 1) > MAX_ENTRIES:
+        return Separability(None)
+    from scipy import sparse
+
+    # Kesler's construction: a column for each row and each rival, +x in the row's class and
+    # -x in the rival's.
+    rows, rivals = np.nonzero(np.arange(classes) != labels[:, None])
+    inputs = _with_bias(x)[rows]
+    places = np.arange(inputs.shape[1])
+    at = np.concatenate([labels[rows], rivals])[:, None] * len(places) + places
+    columns = np.tile(np.arange(len(rows)), 2).repeat(len(places))
+    matrix = sparse.coo_array((np.concatenate([inputs, -inputs]).ravel(), (at.ravel(), columns)))
+    return _solve(matrix, rows)
+
+
+def _solve(columns: object, rows: Ints) -> Separability:
+    from scipy import sparse
+    from scipy.optimize import linprog
+
+    matrix = sparse.vstack([sparse.coo_array(columns), np.ones((1, len(rows)))])
+    sums = np.zeros(matrix.shape[0])
+    sums[-1] = 1
+    result = linprog(
+        np.zeros(len(rows)), A_eq=matrix, b_eq=sums, method="highs-ds", options={"maxiter": 20_000}
+    )
+    if result.status == 0:
+        return Separability(False, np.unique(rows[result.x > 1e-9]).tolist())
+    return Separability(True if result.status == 2 else None)

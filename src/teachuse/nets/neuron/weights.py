@@ -1,0 +1,96 @@
+"""Neurons from weights that were found elsewhere."""
+
+import math
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from teachuse.errors import InputError
+from teachuse.files import read_file
+from teachuse.fixed import Format, round_fraction
+from teachuse.nets.neuron.design import Neuron, exact
+from teachuse.state import State
+
+Rows = Sequence[Sequence[Any]]
+ROUNDED_BITS = 16  # for weights with more decimals than an exact unit can serve
+EXACT_SCALES = 1 << 16
+
+
+def read_weights(path: Path) -> list[list[Fraction]]:
+    rows = []
+    for number, line in enumerate(read_file(path).decode("utf-8-sig", "replace").splitlines(), 1):
+        # Beside semicolons or tabs, a comma is a decimal one.
+        plain = line.replace(",", ".") if re.search("[;\t]", line) else line
+        cells = [cell.strip("\"' ") for cell in re.split(r"\s*[,;\t]\s*|\s+", plain.strip(" ,;\t"))]
+        if not any(cells):
+            continue
+        for column, cell in enumerate(cells, 1):
+            try:
+                exact(cell)
+            except ValueError:
+                raise InputError(
+                    f"{path}, line {number}, column {column}: {cell!r} is not a number. The file "
+                    "has no header: each line is a neuron's weights, then its bias."
+                ) from None
+        if rows and len(cells) != len(rows[0]):
+            raise InputError(f"{path}, line {number}: {len(cells)} numbers, not {len(rows[0])}")
+        rows.append([exact(cell) for cell in cells])
+    return rows
+
+
+def with_weights(kind: type[Neuron], rows: Rows, given: dict[str, Any]) -> tuple[Neuron, State]:
+    """The unit and the widths are the least that hold the weights exactly, unless given."""
+    try:
+        values = [[value if isinstance(value, Fraction) else exact(value) for value in r] for r in rows]
+    except ValueError:
+        raise InputError("every weight must be a finite number") from None
+    if not values or len(values[0]) < 2 or len({len(row) for row in values}) > 1:
+        raise InputError("--weights needs rows of equal length: a neuron's weights, then its bias")
+    options = dict(given)
+    shape = {"inputs": len(values[0]) - 1, "classes" if "classes" in given else "outputs": len(values)}
+    for name, count in shape.items():
+        if options.setdefault(name, count) != count:
+            raise InputError(
+                f"--{name} is {options[name]}, but the weights give {count} "
+                "(a row a neuron: its weights, then its bias)"
+            )
+    default = kind(**options)
+    scale = options.setdefault("scale", _scale(values, default.rate, given.get("weight_bits")))
+    words = [[round_fraction(value * scale) for value in row] for row in values]
+    weights, biases = [row[:-1] for row in words], [row[-1:] for row in words]
+
+    def bits(table: list[list[int]]) -> int:
+        return Format.holding(min(map(min, table)), max(map(max, table)), signed=True).bits
+
+    options.setdefault("weight_bits", max(bits(weights), min(bits(biases), 32), 8))
+    # Unless told otherwise, a bias is as wide as a weight, or as it needs to be.
+    options.setdefault("bias_bits", max(options["weight_bits"], bits(biases)))
+    for name, table in (("weight", weights), ("bias", biases)):
+        if bits(table) > options[f"{name}_bits"]:
+            raise InputError(
+                f"a {name} needs {bits(table)} bits, but --{name}-bits is {options[f'{name}_bits']}"
+            )
+    design = kind(**options)
+    return design, design.layout.checked({"weights": np.array(weights), "biases": np.array(biases)})
+
+
+def _scale(values: list[list[Fraction]], rate: Fraction, weight_bits: int | None) -> int:
+    scale = rate.denominator
+    for denominator in {value.denominator for row in values for value in row}:
+        scale = min(math.lcm(scale, denominator), EXACT_SCALES + 1)
+        if scale > EXACT_SCALES:
+            break
+    largest = max(abs(value) for row in values for value in row[:-1]) or Fraction(1)
+    room = Fraction((1 << (weight_bits or ROUNDED_BITS) - 1) - 1) / largest / rate.denominator
+    fits = weight_bits is None or all(
+        -(1 << weight_bits - 1) <= value * scale < 1 << weight_bits - 1
+        for row in values
+        for value in row[:-1]
+    )
+    if scale <= EXACT_SCALES and fits:
+        return scale
+    return rate.denominator << min(max(int(room).bit_length() - 1, 0), 24)

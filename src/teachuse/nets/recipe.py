@@ -1,0 +1,92 @@
+"""What training needs to know of a kind: how to size it for a table, and how to judge the end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from teachuse.nets.base import Design, Model
+from teachuse.state import State
+from teachuse.stream import Answers, Samples
+
+Stopped = Literal["converged", "cycle", "epochs"]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Rows to learn, and what the user has fixed."""
+
+    samples: Samples
+    shape: dict[str, Any]  # the design options that the table decides
+    options: dict[str, Any]  # those that the user gave
+    plain: bool  # the codes are the user's own numbers, so the textbook's rule applies
+    seed: int = 0
+
+
+@dataclass
+class Run:
+    """The end of one training."""
+
+    design: Design
+    state: State  # the best seen
+    epochs: int
+    stopped: Stopped
+    model: Model  # as the last step left it
+    refused: int = 0  # teachings that a full store turned away in the last epoch
+    trace: list[dict[str, Any]] | None = None
+
+
+@dataclass
+class Verdict:
+    """Why training stopped."""
+
+    cause: Literal["converged", "not separable", "too narrow", "store full", "epochs"]
+    reason: str
+    separable: bool | None = None
+    conflict: list[int] = field(default_factory=list)  # rows, counted from 0
+    widths: dict[str, int] = field(default_factory=dict)  # options that would do
+
+
+class Recipe:
+    """The defaults suit a kind with nothing to choose."""
+
+    codes: Literal["numbers", "bits"] = "numbers"  # what the encoder should make of a column
+    one_node_a_class = False  # for kinds whose nodes only say yes or no
+    order_matters = True
+    most_epochs: int | None = None
+
+    def __init__(self, kind: type[Design]) -> None:
+        self.kind = kind
+
+    def design(self, lesson: Lesson) -> Design:
+        return self.kind(**{**lesson.shape, **lesson.options})
+
+    def work(self, design: Design) -> int:
+        """About how many operations the model spends on one sample."""
+        return design.layout.words
+
+    def resized(self, lesson: Lesson, run: Run) -> Design:
+        """The design to keep. Training starts again if it is changed and `run` saturated."""
+        return run.design
+
+    def can_converge(self, design: Design, samples: Samples, state: State) -> bool:
+        """Whether more epochs must end in one with no change."""
+        return False
+
+    def verdict(self, samples: Samples, run: Run, retrain: Callable[[Design], Run]) -> Verdict:
+        if run.stopped == "converged":
+            return Verdict("converged", f"converged: epoch {run.epochs} changed nothing")
+        return Verdict("epochs", f"out of epochs: stopped after {run.epochs}")
+
+    def traced(self, design: Design, answer: Answers, step: Samples, state: State) -> dict[str, Any]:
+        """One step of `train --trace`: the answer, the target, and the state after it."""
+        y = [None if unsure else y for y, unsure in zip(answer.y[0].tolist(), answer.undecided[0], strict=True)]
+        return {
+            "net": per_node(answer.net[0].tolist()),
+            "y": per_node(y),
+            "target": per_node(step.target[0].tolist()),
+        }
+
+
+def per_node(values: list[Any]) -> Any:
+    """A single node's value stands alone; a layer's are a list."""
+    return values[0] if len(values) == 1 else values

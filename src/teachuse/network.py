@@ -1,0 +1,116 @@
+"""A network as a whole (design, encoder and learned state), and its file."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from teachuse import nets
+from teachuse.data.encoder import Encoder
+from teachuse.data.table import Table
+from teachuse.errors import InputError
+from teachuse.files import PathLike, read_file, write_files
+from teachuse.nets.base import Design
+from teachuse.state import State
+from teachuse.stream import Samples
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    design: Design
+    state: State
+    encoder: Encoder
+    name: str = "teachuse"  # its file's stem; exports are named after it
+
+    def __post_init__(self) -> None:
+        design, encoder = self.design, self.encoder
+        object.__setattr__(self, "state", design.layout.checked(self.state))
+        labels = [len(target.labels) for target in encoder.targets]
+        fitting = [[design.classes]] if design.classes else [[2] * design.outputs, [design.outputs]]
+        if encoder.width != design.inputs or labels not in fitting:
+            raise InputError("the encoder does not match the design's inputs and outputs")
+
+    @classmethod
+    def of(cls, design: Design, state: State | None = None) -> "Network":
+        """A network that takes codes as they are."""
+        encoder = Encoder.plain(design.terminal, design.classes)
+        return cls(design, design.initial_state() if state is None else state, encoder)
+
+    def samples(self, table: Table, notes: list[str] | None = None) -> Samples:
+        """A table's rows: to teach if it has the targets, else to use."""
+        codes, terminal = self.encoder.codes(table, self.design.x, notes), self.design.terminal
+        if not self.encoder.has_targets(table):
+            return Samples.using(codes, terminal.nodes)
+        return self.encoder.samples(codes, self.encoder.classes(table), terminal)
+
+    def to_json(self) -> str:
+        content = {
+            "format": FORMAT,
+            "design": self.design.model_dump(mode="json"),
+            "encoder": self.encoder.model_dump(mode="json"),
+            "state": {name: words.tolist() for name, words in self.state.items()},
+        }
+        content["checksum"] = _checksum(content)
+        lines = (f" {json.dumps(key)}: {_compact(value)}" for key, value in content.items())
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    def save(self, path: PathLike) -> None:
+        write_files({Path(path): self.to_json()})
+
+
+def load(source: PathLike | Network) -> Network:
+    """Open a model file."""
+    if isinstance(source, Network):
+        return source
+    path = Path(source)
+    text = read_file(path)
+    again = "Restore it, or make it again with `teachuse train` or `teachuse new`."
+    try:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        if b'"format"' in text[:100]:
+            raise InputError(f"{path} is cut short or damaged ({error}). {again}") from None
+        content = None
+    if not isinstance(content, dict) or not isinstance(content.get("format"), int):
+        raise InputError(f"{path} is not a teachuse model file; `teachuse train` makes one.")
+    if content["format"] > FORMAT:
+        raise InputError(
+            f"{path} has format {content['format']}, which is newer than this teachuse reads "
+            f"({FORMAT}). Upgrade teachuse."
+        )
+    try:
+        network = Network(
+            nets.design(**content["design"]),
+            {name: np.array(words) for name, words in content["state"].items()},
+            Encoder.model_validate(content["encoder"]),
+            path.stem,
+        )
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"{path} is damaged: encoder.{place}: {first['msg']}. {again}") from None
+    except KeyError as error:
+        raise InputError(f"{path} is damaged: it has no {error}. {again}") from None
+    except (ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged: {error}. {again}") from None
+    if content.pop("checksum", None) != _checksum(content):
+        raise InputError(
+            f"{path} was edited after it was saved: its checksum does not match. {again} "
+            "`teachuse new --weights` takes weights of your own."
+        )
+    return network
+
+
+def _compact(value: Any, *, sort_keys: bool = False) -> str:
+    return json.dumps(value, separators=(",", ":"), sort_keys=sort_keys)
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    """Of the values, so that another indentation or line ending does no harm."""
+    return hashlib.sha256(_compact(content, sort_keys=True).encode()).hexdigest()

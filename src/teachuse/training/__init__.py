@@ -1,0 +1,1 @@
+"""Teaching a table to a device, and measuring what it learned."""

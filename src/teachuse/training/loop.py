@@ -1,0 +1,134 @@
+"""The teaching loop, written once for every kind and every device."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+
+from teachuse.device import Device
+from teachuse.errors import CheckError, InputError
+from teachuse.nets.base import Design
+from teachuse.nets.recipe import Run, Stopped
+from teachuse.progress import SILENT, Progress
+from teachuse.state import State, same_state
+from teachuse.stream import Answers, Samples
+from teachuse.training.pocket import JUDGED_ROWS, Pocket
+from teachuse.training.schedule import Schedule
+
+SMALL_TABLE = 64  # rows; its best state is looked for after every step, for a while
+WATCHED_STEPS = 1_000
+MAX_TRACED_NUMBERS = 10_000_000
+WORK_AT_ONCE = 1 << 27  # multiplications or lookups between signs of progress
+
+
+class _Teacher:
+    """Feeds the device, with the model following: it sees saturation, and any wrong answer."""
+
+    def __init__(
+        self, design: Design, start: State | None, device: Device | None, trace: bool
+    ) -> None:
+        self.design, self.model, self.device = design, design.model(start), device
+        self.trace: list[dict[str, Any]] | None = [] if trace else None
+        self.steps = 0
+
+    def teach(self, part: Samples, epoch: int) -> Answers:
+        if self.trace is None:
+            return self._step(part)
+        if (self.steps + len(part)) * (self.design.layout.words + 8) > MAX_TRACED_NUMBERS:
+            raise InputError("--trace would be too long here; give fewer rows or fewer --epochs")
+        recipe, answers = self.design.recipe(), []
+        for row in range(len(part)):
+            step = part[row : row + 1]
+            answers.append(self._step(step))
+            entry = recipe.traced(self.design, answers[-1], step, self.read_state())
+            self.trace.append({"epoch": epoch, "x": step.x[0].tolist(), **entry})
+        return Answers.join(answers)
+
+    def _step(self, part: Samples) -> Answers:
+        wanted = self.model.run(part)
+        self.steps += len(part)
+        if self.device is None:
+            return wanted
+        got = self.device.run(part)
+        if not all(np.array_equal(a, getattr(wanted, name)) for name, a in got.arrays().items()):
+            raise self._disagreement()
+        return got
+
+    def read_state(self) -> State:
+        if self.device is None:
+            return self.model.state
+        state = self.device.read_state()
+        if not same_state(state, self.model.state):
+            raise self._disagreement()
+        return state
+
+    def _disagreement(self) -> CheckError:
+        assert self.device
+        return CheckError(
+            f"{self.device.name} differs from the model by step {self.steps}; "
+            f"`teachuse verify --on {self.device.name}` will show where"
+        )
+
+
+def teach(
+    design: Design,
+    samples: Samples,
+    schedule: Schedule,
+    *,
+    start: State | None = None,
+    device: Device | None = None,
+    trace: bool = False,
+    progress: Progress = SILENT,
+    stage: str = "Teaching",
+) -> Run:
+    """Teach epoch after epoch. `device`, if given, must hold `start`; it is left with the best."""
+    recipe, teacher, rows = design.recipe(), _Teacher(design, start, device, trace), len(samples)
+    model = teacher.model
+    most = schedule.epochs or recipe.most_epochs or schedule.most_epochs(rows)
+    patience = schedule.patience(rows)
+    pocket = Pocket(design, samples, schedule.row_weights(samples)) if recipe.order_matters else None
+    seen = set() if schedule.shuffled else {_digest(model.state)}
+    stopped: Stopped = "epochs"
+    epoch = refused = since_better = 0
+    progress.stage(stage, most * 1_000)
+
+    for epoch, order in zip(range(1, most + 1), schedule.orders(samples), strict=False):
+        watched = rows <= SMALL_TABLE and teacher.steps < WATCHED_STEPS
+        stretches = len(order) if watched else max(1, len(order) // (3 * JUDGED_ROWS))
+        changed, refused, done, since_better = False, 0, 0, since_better + 1
+        for stretch in np.array_split(order, stretches):
+            pieces = -(-len(stretch) * recipe.work(design) // WORK_AT_ONCE)
+            for piece in np.array_split(stretch, min(pieces, len(stretch))):
+                answers = teacher.teach(samples[piece], epoch)
+                changed |= bool(answers.changed.any())
+                refused += int(answers.full.sum())
+                progress.advance((done + len(piece)) * 1_000 // len(order) - done * 1_000 // len(order))
+                done += len(piece)
+            if pocket and pocket.offer(model.state):
+                since_better = 0
+        if not changed:
+            stopped = "converged"
+            break
+        if not schedule.shuffled:
+            if (digest := _digest(model.state)) in seen:
+                stopped = "cycle"
+                break
+            seen.add(digest)
+        if pocket and patience and since_better >= patience:
+            if not recipe.can_converge(design, samples, pocket.state):
+                break
+            patience = None
+
+    last = teacher.read_state()
+    # Saturated weights can stand still while they are wrong, and a full store likewise.
+    if stopped == "converged" and (refused or model.saturated):
+        right = design.model(last).run(samples.as_use()).right(samples)
+        stopped = "converged" if right.all() else "cycle"
+    best = pocket.state if pocket and stopped != "converged" else last
+    if device and not same_state(best, last):
+        device.write_state(best)
+    return Run(design, best, epoch, stopped, model, refused, teacher.trace)
+
+
+def _digest(state: State) -> bytes:
+    return hashlib.sha256(b"".join(words.tobytes() for words in state.values())).digest()

@@ -1,0 +1,51 @@
+"""In what order, and for how long, the rows are taught."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from teachuse.fixed import Floats, Ints
+from teachuse.stream import Samples
+
+STEP_BUDGET = 400_000
+FEWEST_EPOCHS, MOST_EPOCHS = 5, 2_000
+MOST_REPEATS = 32
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int | None = None  # None: until it converges or stops improving
+    shuffled: bool = True
+    balanced: bool = True
+    seed: int = 0
+
+    def most_epochs(self, rows: int) -> int:
+        return self.epochs or int(np.clip(STEP_BUDGET // rows, FEWEST_EPOCHS, MOST_EPOCHS))
+
+    def patience(self, rows: int) -> int | None:
+        """Epochs without a better state before giving up."""
+        return None if self.epochs else int(np.clip(20_000 // rows, 3, 40))
+
+    def row_weights(self, samples: Samples) -> Floats:
+        """How much each row counts: more in a rare class, by the square root of its rarity.
+
+        That is halfway between counting rows alike, which would drop a rare class, and
+        counting classes alike, which would let two odd rows spoil a thousand.
+        """
+        if not self.balanced or samples.target.shape[1] > 1:
+            return np.ones(len(samples))
+        labels = samples.target[:, 0]
+        counts = np.bincount(labels)
+        return np.minimum(np.sqrt(counts.max() / counts[labels]), MOST_REPEATS)
+
+    def orders(self, samples: Samples) -> Iterator[Ints]:
+        """The rows of each epoch. Every row comes at least once, and a rare one more often."""
+        rows = np.arange(len(samples))
+        random, weights = np.random.default_rng(self.seed), self.row_weights(samples)
+        while True:
+            if self.shuffled:
+                repeats = (weights + random.random(len(rows))).astype(np.int64)
+                yield random.permutation(np.repeat(rows, repeats))
+            else:
+                yield rows

@@ -1,0 +1,39 @@
+"""Which rows are held out for validation."""
+
+import numpy as np
+
+from teachuse.fixed import Flags, Ints
+
+FOLDS = 5
+FEWEST_ROWS = 20
+ALL_FOLDS_UP_TO = 2_000  # rows; past this one fold is steady enough
+
+
+def _alike(codes: Ints) -> Ints:
+    """The same number for rows with the same codes, so that no row is tested by its own copy."""
+    factors = np.random.default_rng(0).integers(1, 1 << 62, codes.shape[1])
+    step = max(1, (1 << 22) // codes.shape[1])
+    hashes = np.concatenate([codes[n : n + step] @ factors for n in range(0, len(codes), step)])
+    return np.unique(hashes, return_inverse=True)[1]
+
+
+def _folds(groups: Ints, labels: Ints, seed: int) -> Ints:
+    """Deal whole groups out, class by class, so that each fold has its share of each."""
+    count = int(groups.max()) + 1
+    label_of = np.zeros(count, labels.dtype)
+    label_of[groups] = labels
+    order = np.lexsort((np.random.default_rng(seed).permutation(count), label_of))
+    fold_of = np.empty(count, np.int64)
+    fold_of[order] = np.arange(count) % FOLDS
+    return fold_of[groups]
+
+
+def held_out(codes: Ints, labels: Ints, seed: int) -> list[Flags]:
+    """A mask for each validation run; none if there are too few rows for it to mean anything."""
+    if len(codes) < FEWEST_ROWS:
+        return []
+    groups = _alike(codes)
+    if groups.max() + 1 < len(codes) / 2:  # a few patterns, often met: new rows will repeat them
+        groups = np.arange(len(codes))
+    folds = _folds(groups, labels, seed)
+    return [folds == fold for fold in range(FOLDS if len(codes) <= ALL_FOLDS_UP_TO else 1)]
