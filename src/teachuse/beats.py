@@ -14,7 +14,11 @@ def to_beats(terminal: Terminal, samples: Samples) -> dict[str, Ints]:
     x = ~np.zeros((len(samples), terminal.beats * terminal.lanes), codes.dtype)
     x[:, : terminal.inputs] = codes
     beats = {"in_x": pack(x.reshape(-1, terminal.lanes), terminal.x.bits)}
-    held = {"in_teach": samples.teach[:, None], "in_target": samples.target, "in_skip": samples.skip}
+    held = {
+        "in_teach": samples.teach[:, None],
+        "in_target": samples.target,
+        "in_skip": samples.skip,
+    }
     for port in terminal.sample_ports[1:]:
         beats[port.name] = np.repeat(pack(held[port.name], port.word.bits), terminal.beats, axis=0)
     return beats

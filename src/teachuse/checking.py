@@ -36,7 +36,9 @@ class Comparison:
     state is never overwritten.
     """
 
-    def __init__(self, device: Simulator, state: State, seed: int = 0, words: int = 1 << 62) -> None:
+    def __init__(
+        self, device: Simulator, state: State, seed: int = 0, words: int = 1 << 62
+    ) -> None:
         self.device, self.model = device, device.design.model(state)
         self.result = Check(device.name)
         self.random = np.random.default_rng(seed)
@@ -86,7 +88,8 @@ class Comparison:
             self._fail(
                 len(wrong),
                 f"step {before + row + 1} ({when}), a {'teach' if samples.teach[row] else 'use'} "
-                f"of x = {_short(samples.x[row])}: out_{name} is {_short(getattr(got, name)[row])}; "
+                f"of x = {_short(samples.x[row])}: "
+                f"out_{name} is {_short(getattr(got, name)[row])}; "
                 f"the model gives {_short(getattr(wanted, name)[row])}",
             )
 

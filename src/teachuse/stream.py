@@ -104,7 +104,7 @@ class Samples(_Rows):
         wanted = wanted[:, None] if wanted.ndim == 1 else wanted
         skipped = np.broadcast_to(np.asarray(skip, bool), wanted.shape).copy()
         # A single node has no in_skip port: leaving it untaught is a use.
-        return cls(codes, ~skipped.all(axis=1), wanted, skipped)
+        return cls(codes, np.asarray(~skipped.all(axis=1)), wanted, skipped)
 
     def as_use(self) -> "Samples":
         return Samples(self.x, np.zeros_like(self.teach), self.target, self.skip)

@@ -54,7 +54,7 @@ def demo(
     pace: shared.Pace = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Teach a small table, check the RTL, and build a bitstream that teaches itself."""
+    """Build a bitstream that learns AND as you watch."""
     wording = {
         "Training": of_training,
         "Verification": summaries.of_verification,
@@ -82,7 +82,9 @@ def demo(
 def train(
     data: Data,
     output: shared.ModelOutput,
-    kind: Annotated[str | None, Option("--kind", metavar="KIND", help="perceptron, tlu or tan.")] = None,
+    kind: Annotated[
+        str | None, Option("--kind", metavar="KIND", help="perceptron, tlu or tan.")
+    ] = None,
     target: Annotated[str | None, Option(metavar="COLS", help=f"{COLS} Default: the last.")] = None,
     ignore: Annotated[str | None, Option(metavar="COLS", help="Columns to leave out.")] = None,
     positive: Annotated[str | None, Option(metavar="LABEL", help="The label that is 1.")] = None,
@@ -179,14 +181,16 @@ def verify(
     on: Annotated[
         list[str] | None, Option(metavar="DEVICE", help="May be repeated. Default: all at hand.")
     ] = None,
-    data: Annotated[Path | None, Option("--data", metavar="DATA", help="Check these rows too.")] = None,
+    data: Annotated[
+        Path | None, Option("--data", metavar="DATA", help="Check these rows too.")
+    ] = None,
     verilog: Annotated[Path | None, Option(metavar="FILE", help="Check this export.")] = None,
     vcd: Annotated[Path | None, Option(metavar="FILE", help="Write a waveform.")] = None,
     steps: Annotated[int | None, Option(metavar="N", help="How many random samples.")] = None,
     seed: shared.Seed = 0,
     as_json: shared.Json = False,
 ) -> None:
-    """Check that the core's answers and state equal the model's, in simulation."""
+    """Check the simulated core against the model."""
     with Bar() as bar:
         result = teachuse.verify(
             model,
@@ -281,7 +285,11 @@ def boards(as_json: shared.Json = False) -> None:
     if as_json:
         say_json({"boards": found})
     else:
-        say(table([k.replace("_", " ") for k in found[0]], [list(b.values()) for b in found], left=3))
+        say(
+            table(
+                [k.replace("_", " ") for k in found[0]], [list(b.values()) for b in found], left=3
+            )
+        )
 
 
 @app.command()

@@ -17,7 +17,9 @@ Board = Annotated[str, Option(metavar="B", help="`teachuse boards` lists them.")
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Seed = Annotated[int, Option(metavar="N", help="Seeds everything random.")]
 Blank = Annotated[bool, Option("--blank", help="Power up with nothing learned.")]
-Frozen = Annotated[bool, Option("--frozen", help="Fix the state; drop teaching and the state port.")]
+Frozen = Annotated[
+    bool, Option("--frozen", help="Fix the state; drop teaching and the state port.")
+]
 Lanes = Annotated[int | None, Option(metavar="N", help="Inputs a beat, if not the model's.")]
 Pace = Annotated[float | None, Option(metavar="SECONDS", help="Time for each step of the lesson.")]
 
@@ -51,7 +53,9 @@ def with_design_options(command: Callable[..., None]) -> Callable[..., None]:
         option = Option(flag, help=text, metavar=metavar, rich_help_panel="Design options")
         annotation: Any = Annotated[kind | None, option]
         parameters.append(
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+            )
         )
     command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {p.name: p.annotation for p in parameters}

@@ -27,7 +27,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int 
     lines = [list(header), *([printable(str(cell)) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     aligned = (
-        [c.ljust(w) if n < left else c.rjust(w) for n, (c, w) in enumerate(zip(line, widths, strict=True))]
+        [
+            c.ljust(w) if n < left else c.rjust(w)
+            for n, (c, w) in enumerate(zip(line, widths, strict=True))
+        ]
         for line in lines
     )
     return "\n".join("  " + "  ".join(cells).rstrip() for cells in aligned)

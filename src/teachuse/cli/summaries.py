@@ -43,7 +43,10 @@ def of_model(shown: dict[str, Any], design: "Design") -> str:
         f"  {shown['lanes']} lane(s), in {'RAM' if design.in_ram else 'registers'}: "
         f"{shown['cycles_per_use']} cycle(s) a use, at most {shown['cycles_per_teach']} a teach."
     )
-    columns = [*shown["columns"].items(), *((n, f"left out: {w}") for n, w in shown["left_out"].items())]
+    columns = [
+        *shown["columns"].items(),
+        *((n, f"left out: {w}") for n, w in shown["left_out"].items()),
+    ]
     lines += ["", table(["column", "code"], columns[:SHOWN], left=2)]
     lines += [f"  and {len(columns) - SHOWN} more"] if len(columns) > SHOWN else []
     for name, labels in list(shown["targets"].items())[:SHOWN]:
@@ -81,7 +84,12 @@ def of_export(export: "Export") -> str:
 
 
 def of_build(built: "Build") -> str:
-    board, routed, timing, checked = built.board, built.routed, built.design.timing, built.netlist_check
+    board, routed, timing, checked = (
+        built.board,
+        built.routed,
+        built.design.timing,
+        built.netlist_check,
+    )
     netlist = (
         f"equal to the model for {checked.steps} steps (simulated on {checked.device})"
         if checked
@@ -93,8 +101,8 @@ def of_build(built: "Build") -> str:
             f"Area        {routed.logic_cells:,} of {board.chip.logic_cells:,} logic cells "
             f"({routed.core_cells:,} in the core), {routed.block_rams} of {board.chip.block_rams} "
             "block RAMs",
-            f"Speed       {board.clock_mhz:g} MHz (good to {routed.fmax_mhz:g}); {timing.use} cycle(s) "
-            f"a use, at most {timing.teach} a teach",
+            f"Speed       {board.clock_mhz:g} MHz (good to {routed.fmax_mhz:g}); "
+            f"{timing.use} cycle(s) a use, at most {timing.teach} a teach",
             f"Netlist     {netlist}",
             *(f"Note        {note}" for note in built.notes),
         ]

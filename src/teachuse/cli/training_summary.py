@@ -81,6 +81,8 @@ def of_training(training: "Training") -> str:
     accuracies = {name: report[f"{name}_accuracy"] for name in ("train", "validation", "test")}
     shown = [f"{name} {value:.1%}" for name, value in accuracies.items() if value is not None]
     lines.append(f"Accuracy    {', '.join(shown)} (the integer model's)")
-    if report["confusion"] and (report["rows_scored"] != "training" or report["train_accuracy"] < 1):
+    if report["confusion"] and (
+        report["rows_scored"] != "training" or report["train_accuracy"] < 1
+    ):
         lines += _classes(report)
     return "\n".join(lines)

@@ -106,7 +106,9 @@ class Encoder(BaseModel):
         for target in self.targets:
             if target.column not in columns:
                 raise InputError(f"{table.source} lacks the target, {called(target.column)}")
-        return np.column_stack([t.classes_of(table, columns[t.column], strict) for t in self.targets])
+        return np.column_stack(
+            [t.classes_of(table, columns[t.column], strict) for t in self.targets]
+        )
 
     def samples(self, codes: Ints, classes: Ints, terminal: Terminal) -> Samples:
         target, skip = np.maximum(classes, 0), classes < 0

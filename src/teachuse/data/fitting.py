@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from teachuse.errors import InputError
 from teachuse.fixed import Format
 
 Columns = str | Sequence[str | int]
-DEFAULT_BITS = 8
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Wishes:
     ignore: Columns | None = None
     positive: str | None = None
     raw: bool = False
-    codes: Literal["numbers", "bits"] = "numbers"
+    code_bits: int = 8
     input_bits: int | None = None
     signed: bool | None = None
     bipolar: bool | None = None
@@ -149,13 +147,10 @@ def _rules(columns: list[Column], wishes: Wishes) -> tuple[list[Rule], Format]:
         return _is_numeric(column) and len(column.distinct_numbers) > (2 if gapless else 1)
 
     numeric = {column.name for column in columns if measured(column)}
-    bits = wishes.input_bits or (DEFAULT_BITS if numeric and wishes.codes == "numbers" else 1)
+    bits = wishes.input_bits or (wishes.code_bits if numeric else 1)
     if not 1 <= bits <= 16:
         raise InputError(f"--input-bits is {bits}, but it should be from 1 to 16")
-    if wishes.bipolar:
-        x = Format(1, bipolar=True)
-    else:
-        x = Format(bits, signed=bits > 1)
+    x = Format(1, bipolar=True) if wishes.bipolar else Format(bits, signed=bits > 1)
     # Beside scaled numbers, a yes or no must be about as large to count as much.
     on = 1 if bits <= 2 else 1 << bits - 2
 
@@ -163,14 +158,18 @@ def _rules(columns: list[Column], wishes: Wishes) -> tuple[list[Rule], Format]:
     for column in columns:
         if column.name in numeric and not x.bipolar:
             cells = column.numbers.astype(float, copy=False)
-            rules.append(levels(column.name, cells) if bits == 1 else scaled(column.name, cells, x, on))
+            rules.append(
+                levels(column.name, cells) if bits == 1 else scaled(column.name, cells, x, on)
+            )
             continue
         values = _categories(column) if column.name not in numeric else []
         if len(values) == 2 and "" not in values:
             off, high = (-1, 1) if x.bipolar else (0, 1) if on == 1 else (-on // 2, on // 2)
             rules.append(TwoValued(column=column.name, values=values, off=off, on=high))
         elif x.bipolar:
-            raise InputError(f"--bipolar needs two-valued columns, and {called(column.name)} is not")
+            raise InputError(
+                f"--bipolar needs two-valued columns, and {called(column.name)} is not"
+            )
         else:
             rules.append(Categories(column=column.name, values=values, on=on))
     return rules, x

@@ -81,14 +81,16 @@ class Scaled(_Rule):
             codes[missing] = self.fill
             usual = f"{self.offset + self.fill * self.step:.4g}"
             notes.append(f"{column.name}: {count} missing cell(s) taken as the median, {usual}")
-        return codes[:, None] if self.flag is None else np.column_stack([codes, missing * self.flag])
+        return (
+            codes[:, None] if self.flag is None else np.column_stack([codes, missing * self.flag])
+        )
 
     def describe(self, x: Format) -> str:
         sign = "+" if self.offset < 0 else "-"
         flag = "" if self.flag is None else f"; the next input is {self.flag} if missing, else 0"
         return (
-            f"floor((value {sign} {spell(abs(self.offset))}) / {spell(self.step)} + 0.5), clipped to "
-            f"{x.low}..{x.high}; {self.fill} if missing{flag}"
+            f"floor((value {sign} {spell(abs(self.offset))}) / {spell(self.step)} + 0.5), "
+            f"clipped to {x.low}..{x.high}; {self.fill} if missing{flag}"
         )
 
 

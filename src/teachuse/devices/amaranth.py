@@ -7,7 +7,7 @@ from typing import Any
 
 from amaranth import ClockDomain, Module, Signal
 from amaranth.sim import Simulator as Engine
-from amaranth.sim import SimulatorContext
+from amaranth.sim import SimulatorContext  # pyright: ignore[reportAttributeAccessIssue]
 
 from teachuse.devices.exchange import Exchange, Outcome, Pins, exchange, pulse_reset
 from teachuse.devices.simulator import Simulator, Sources
@@ -49,7 +49,8 @@ class AmaranthDevice(Simulator):
         top, domain = Module(), ClockDomain("sync")
         top.domains += domain
         top.submodules.core = core = self.design.core(state)
-        signals = {"rst": domain.rst} | {port.name: getattr(core, port.name) for port in self.ports}
+        signals = {port.name: getattr(core, port.name) for port in self.ports}
+        signals["rst"] = domain.rst  # pyright: ignore[reportAttributeAccessIssue]
         self._job: Callable[[Pins], Awaitable[Any]] | None = None
         self._result: Any = None
 

@@ -76,8 +76,10 @@ class CompiledDevice(Simulator):
             self._write_words(self.layout.addresses()[words != 0], words[words != 0])
 
     def _exchange(self, job: Exchange) -> Outcome:
-        requests = {port: np.ascontiguousarray(a, np.uint32) for port, a in job.requests.items()}
-        replies = {
+        requests: dict[str, Ints] = {
+            port: np.ascontiguousarray(a, np.uint32) for port, a in job.requests.items()
+        }
+        replies: dict[str, Ints] = {
             port: np.empty((job.replies, ceil_div(width, 32)), np.uint32)
             for port, width in job.watched.items()
         }

@@ -17,7 +17,9 @@ from teachuse.errors import ToolError
 from teachuse.export.verilog import to_verilog
 from teachuse.state import State
 
-_DUMP = 'module teachuse_dump; initial begin $dumpfile("waves.vcd"); $dumpvars(0, {}); end endmodule'
+_DUMP = (
+    'module teachuse_dump; initial begin $dumpfile("waves.vcd"); $dumpvars(0, {}); end endmodule'
+)
 
 
 class IcarusDevice(Simulator):
@@ -29,7 +31,9 @@ class IcarusDevice(Simulator):
     @classmethod
     def missing(cls) -> str | None:
         if not (shutil.which("iverilog") and shutil.which("vvp")):
-            return f"Icarus Verilog is not on PATH. To install it: {tools.how_to_install('iverilog')}"
+            return (
+                f"Icarus Verilog is not on PATH. To install it: {tools.how_to_install('iverilog')}"
+            )
         if not find_spec("cocotb"):
             return "cocotb is not installed. To install it: pip install cocotb"
         return None

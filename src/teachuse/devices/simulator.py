@@ -11,7 +11,7 @@ from teachuse.device import Device
 from teachuse.devices.exchange import HOLD_REPLY, HOLD_REQUEST, Exchange, Fault, Outcome
 from teachuse.errors import CheckError, ToolError
 from teachuse.fixed import Ints
-from teachuse.gateware.ram import WAKE_CYCLES
+from teachuse.gateware.blocks import WAKE_CYCLES
 from teachuse.gateware.terminal import all_ports
 from teachuse.nets.base import Design
 from teachuse.packing import pack, unpack

@@ -7,8 +7,8 @@ from teachuse.errors import InputError
 from teachuse.export.names import checked_name, name_from
 from teachuse.export.verilog import to_verilog
 from teachuse.gateware.terminal import all_ports
-from teachuse.network import Network
 from teachuse.nets.base import Design
+from teachuse.network import Network
 from teachuse.state import State
 from teachuse.stream import Port
 

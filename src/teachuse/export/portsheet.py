@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from teachuse.export.module import Module
-from teachuse.gateware.ram import WAKE_CYCLES
+from teachuse.gateware.blocks import WAKE_CYCLES
 from teachuse.state import Layout, Region
 
 _MEANINGS = {
@@ -67,7 +67,9 @@ def port_sheet(module: Module) -> str:
         "undecided": "Always 0" if design.classes else "A bit a node; `out_y` is 0 where it is 1",
     }
     ports = [("`clk`", "in", 1, "The only clock; rising edge")]
-    ports.append(("`rst`", "in", 1, "Synchronous, active high. Drops samples in flight, not weights"))
+    ports.append(
+        ("`rst`", "in", 1, "Synchronous, active high. Drops samples in flight, not weights")
+    )
     for port in module.ports:
         meaning = _MEANINGS[port.name].format(**fills)
         ports.append((f"`{port.name}`", "in" if port.is_input else "out", port.width, meaning))
@@ -84,7 +86,9 @@ def port_sheet(module: Module) -> str:
 
     if terminal.nodes == len(encoder.targets) and not design.classes:
         header = ["Node", "Column", "0 means", "1 means"]
-        outputs = [(n, _text(t.column), *map(_text, t.labels)) for n, t in enumerate(encoder.targets)]
+        outputs = [
+            (n, _text(t.column), *map(_text, t.labels)) for n, t in enumerate(encoder.targets)
+        ]
     else:
         header = ["Class" if design.classes else "Node", _text(encoder.targets[0].column)]
         outputs = list(enumerate(map(_text, encoder.targets[0].labels)))
@@ -109,7 +113,12 @@ def port_sheet(module: Module) -> str:
     sections += ["## Answers", _table(header, outputs)]
     if not module.frozen:
         regions = [
-            (r.name, f"{r.rows} × {r.columns}", f"{r.word}. {r.meaning}".strip(), _address(layout, r))
+            (
+                r.name,
+                f"{r.rows} × {r.columns}",
+                ": ".join(filter(None, [str(r.word), r.meaning])),
+                _address(layout, r),
+            )
             for r in layout.regions
         ]
         sections += [

@@ -122,7 +122,9 @@ def _names_by_use(lines: list[str], registers: list[list[str]], taken: set[str])
 def _plainer(line: str, names: dict[str, str]) -> str:
     def decimal(match: re.Match[str]) -> str:
         bits, value = int(match[1]), int(match[2], 16)
-        return f"(-{bits + 1}'sd{(1 << bits) - value})" if value >> bits - 1 else f"{bits}'sd{value}"
+        return (
+            f"(-{bits + 1}'sd{(1 << bits) - value})" if value >> bits - 1 else f"{bits}'sd{value}"
+        )
 
     def replicated(match: re.Match[str]) -> str:
         return f"{{{match[0].count(',') + 1}{{{match[1]}}}}}"
@@ -178,7 +180,11 @@ def tidy(text: str, name: str, ports: Sequence[Port]) -> str:
 
     header = ["  input  wire clk", "  input  wire rst"]
     for port in ports:
-        way = "input  wire" if port.is_input else f"output {'reg ' if port.name in starts else 'wire'}"
+        way = (
+            "input  wire"
+            if port.is_input
+            else f"output {'reg ' if port.name in starts else 'wire'}"
+        )
         span = f"[{port.width - 1}:0] " if port.width > 1 else ""
         header.append(f"  {way} {span}{port.name}{starts.get(port.name, '')}")
     sections = {

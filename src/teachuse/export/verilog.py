@@ -1,6 +1,6 @@
 """A core as one self-contained Verilog-2005 module."""
 
-from amaranth.back import rtlil
+from amaranth.back import rtlil  # pyright: ignore[reportAttributeAccessIssue]
 
 from teachuse import tools
 from teachuse.export.tidy import tidy
@@ -14,6 +14,9 @@ _SCRIPT = [
     "opt -nodffe -nosdff -keepdc",
     "wreduce -keepdc",
     "pmuxtree",
+    "opt_clean -purge",
+    # Or Verilator sees a loop in a wire whose top bits repeat its own sign.
+    "splitnets -driver -format _",
     "opt_clean -purge",
     "memory_collect",
     "attrmap -remove amaranth.decoding -remove enum_base_type -remove unused_bits",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from teachuse.errors import FitError, InputError
 from teachuse.fpga.boards import BOARDS, Board, Chip
-from teachuse.gateware.ram import blocks_for
+from teachuse.gateware.blocks import blocks_for
 from teachuse.nets.base import Design
 
 COMFORTABLE, HOPELESS = 0.75, 1.6  # the estimated share of the chip's logic cells

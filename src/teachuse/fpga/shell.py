@@ -24,18 +24,20 @@ class ExportedCore(Core):
         super().__init__(design.terminal, design.layout, design.layout.blank(), frozen=frozen)
 
     def elaborate(self, platform: object) -> Instance:
-        ports = {f"{'i' if p.is_input else 'o'}_{p.name}": getattr(self, p.name) for p in self.ports}
+        ports = {
+            f"{'i' if p.is_input else 'o'}_{p.name}": getattr(self, p.name) for p in self.ports
+        }
         return Instance(CORE, i_clk=ClockSignal(), i_rst=ResetSignal(), **ports)
 
 
 def _drive(m: Module, port: Any, value: Value) -> None:
-    m.submodules += (buffer := io.Buffer("o", port))
+    m.submodules += (buffer := io.Buffer(io.Direction.Output, port))
     m.d.comb += buffer.o.eq(value)
 
 
 def _sense(m: Module, port: Any) -> Signal:
     level = Signal()
-    m.submodules += (buffer := io.Buffer("i", port))
+    m.submodules += (buffer := io.Buffer(io.Direction.Input, port))
     m.submodules += FFSynchronizer(buffer.i, level)
     return level
 
@@ -48,7 +50,9 @@ class LessonShell(Elaboratable):
         m, board, player = Module(), self._board, self._player
         m.submodules.shell = player
         lights = {board.answer_led: player.answer, board.teach_led: player.teaching}
-        for led, value in (lights | dict(zip(board.input_leds, player.inputs, strict=True))).items():
+        for led, value in (
+            lights | dict(zip(board.input_leds, player.inputs, strict=True))
+        ).items():
             _drive(m, platform.request(*led, dir="-"), value)
         if board.teach_button:
             buttons = (*board.input_buttons, board.teach_button)

@@ -45,7 +45,9 @@ class LessonPlayer(wiring.Component):
         self._core, self._lesson, self._shown = core, lesson, shown
         self._epochs, self._tick_cycles = epochs, max(2, step_cycles // TICKS_A_STEP)
         terminal = core.terminal
-        self._playable = terminal.x.bits == 1 and terminal.inputs <= buttons and terminal.y.bits == 1
+        self._playable = (
+            terminal.x.bits == 1 and terminal.inputs <= buttons and terminal.y.bits == 1
+        )
         super().__init__(
             {
                 "buttons": wiring.In(buttons),

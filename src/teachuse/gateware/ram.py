@@ -3,25 +3,13 @@
 from collections.abc import Sequence
 from functools import reduce
 from operator import and_, or_
+from typing import Any
 
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib.memory import Memory
 
-from teachuse.fixed import ceil_div
+from teachuse.gateware.blocks import WAKE_CYCLES, blocks_for
 from teachuse.gateware.terminal import named
-
-BLOCK_BITS = 4_096
-# iCE40 block RAM reads 0 for about 3 µs after configuration; this covers clocks to 170 MHz.
-WAKE_CYCLES = 512
-
-
-def blocks_for(width: int, depth: int) -> tuple[int, int]:
-    """How many iCE40 block RAMs a memory takes (0: flip-flops), and their word width."""
-    if width * depth <= 64 or depth <= 2:
-        return 0, 1
-    costs = {w: ceil_div(width, w) * ceil_div(depth, BLOCK_BITS // w) for w in (16, 8, 4, 2)}
-    word = min(costs, key=costs.__getitem__)
-    return costs[word], word
 
 
 class Ram:
@@ -60,15 +48,16 @@ class Ram:
                 shape=len(kept) + self._padding,
                 depth=depth + (-depth % (16 // word) if blocks else 0),
                 init=[line | pad if line & 1 else line for line in init],
-                attrs={"no_rw_check": 1},
+                attrs={"no_rw_check": "1"},
             )
             m.submodules[name] = memory
-            read = memory.read_port()
+            read: Any = memory.read_port()
             read.addr.name, read.data.name = f"{name}_read_addr", f"{name}_read_data"
             m.d.comb += read.addr.eq(self.read_line)
             stored = read.data
             if writable:
-                self._write = port = memory.write_port()
+                port: Any = memory.write_port()
+                self._write = port
                 port.addr.name, port.data.name = f"{name}_write_addr", f"{name}_write_data"
                 port.en.name = f"{name}_write"
         places = {bit: n for n, bit in enumerate(kept)}

@@ -52,7 +52,10 @@ class ScanChain(wiring.Component):
         going_in, coming_out = Cat(*inputs.values()), Cat(kept_answer, kept_word)
         m.d.comb += [core.out_ready.eq(1), self.data_out.eq(coming_out[0])]
         with m.If(shift):
-            m.d.sync += [going_in.eq(Cat(going_in[1:], self.data_in)), coming_out.eq(coming_out[1:])]
+            m.d.sync += [
+                going_in.eq(Cat(going_in[1:], self.data_in)),
+                coming_out.eq(coming_out[1:]),
+            ]
         with m.If(core.out_valid):
             m.d.sync += kept_answer.eq(answer)
         with m.If(core.state_ready):

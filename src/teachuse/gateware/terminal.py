@@ -1,6 +1,8 @@
 """The component that every core is: the teach/use terminal and the state port."""
 
-from amaranth import Module, Shape, Signal, Value
+from abc import abstractmethod
+
+from amaranth import Instance, Module, Shape, Signal, Value
 from amaranth.lib import wiring
 
 from teachuse.fixed import Format
@@ -97,3 +99,6 @@ class Core(wiring.Component):
         for port in terminal.answer_ports:
             # These mean nothing until out_valid, so they need no reset logic.
             setattr(self, port.name, held(port.name, port.width))
+
+    @abstractmethod
+    def elaborate(self, platform: object) -> Module | Instance: ...

@@ -22,8 +22,8 @@ from teachuse.fpga.shell import ExportedCore, LessonShell, ScanShell
 from teachuse.fpga.toolchain import Routed, TooLargeError, route, synthesise
 from teachuse.gateware.lesson import LessonPlayer
 from teachuse.jobs.flash import MANIFEST
-from teachuse.network import Network, load
 from teachuse.nets.base import Design
+from teachuse.network import Network, load
 from teachuse.progress import SILENT, Progress
 from teachuse.stream import Samples
 from teachuse.training.loop import teach
@@ -152,7 +152,9 @@ def _player(
     rehearsal = teach(design, rows, schedule, start=module.state)
     epochs = rehearsal.epochs if rehearsal.stopped == "converged" else LESSON_EPOCHS
     pace = pace or min(PACE, LONGEST_LESSON / (epochs * len(rows)))
-    ending = "is learned in" if rehearsal.stopped == "converged" else "is never learned; it stops after"
+    ending = (
+        "is learned in" if rehearsal.stopped == "converged" else "is never learned; it stops after"
+    )
     notes.append(f"The lesson {ending} {epochs} epochs, about {epochs * len(rows) * pace:.2g} s.")
 
     shown = rows[:16]

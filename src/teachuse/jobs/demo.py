@@ -61,9 +61,9 @@ def demo(
     name = name.lower()
     if name not in DEMOS:
         raise InputError(f"there is no demo {name!r}; choose from {', '.join(DEMOS)}")
-    folder = Path(output or Path("build") / f"{name}-{find_board(board).name}")
+    board = find_board(board).name
+    folder = Path(output or Path("build") / f"{name}-{board}")
     check_output(folder, folder=True)
-    find_board(board)
     options = dict(DEMOS[name])
     table = options.pop("table", name)
     lesson, model = folder / f"{name}_demo.csv", folder / f"{name}_demo.json"
@@ -74,7 +74,9 @@ def demo(
     verification = verify(model, on="amaranth", data=lesson, steps=300, progress=progress)
     after_each(verification)
     if not verification.ok:
-        raise CheckError(f"the core differs from the model: {verification.checks[0].first_mismatch}")
+        raise CheckError(
+            f"the core differs from the model: {verification.checks[0].first_mismatch}"
+        )
     export = verilog(model, folder, progress=progress)
     after_each(export)
     built = build(model, folder, board=board, lesson=lesson, pace=pace, progress=progress)

@@ -38,7 +38,10 @@ def flash(folder: PathLike) -> Path:
     manifest = Path(folder) / MANIFEST
     try:
         built = json.loads(manifest.read_bytes())
-        board, bitstream = find_board(built["board"]), manifest.parent / Path(built["bitstream"]).name
+        board, bitstream = (
+            find_board(built["board"]),
+            manifest.parent / Path(built["bitstream"]).name,
+        )
         bitstream.stat()
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         raise InputError(

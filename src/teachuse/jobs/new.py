@@ -7,9 +7,9 @@ from typing import Any
 from teachuse import nets
 from teachuse.errors import InputError
 from teachuse.files import PathLike, check_output
-from teachuse.network import Network
 from teachuse.nets.neuron.design import Neuron
 from teachuse.nets.neuron.weights import Rows, read_weights, with_weights
+from teachuse.network import Network
 
 
 def new(

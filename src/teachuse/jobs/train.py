@@ -17,9 +17,9 @@ from teachuse.files import PathLike, check_output
 from teachuse.fixed import Ints
 from teachuse.fpga.boards import find_board
 from teachuse.fpga.fit import fitted_to
-from teachuse.network import Network
 from teachuse.nets.base import Design
 from teachuse.nets.recipe import Lesson, Recipe, Run
+from teachuse.network import Network
 from teachuse.progress import SILENT, Progress
 from teachuse.training.loop import teach
 from teachuse.training.report import Training
@@ -60,16 +60,20 @@ def train(
     progress.stage("Reading")
     table = read_table(data)
     formats = {name: options.pop(name, None) for name in ("input_bits", "signed", "bipolar")}
-    fitted = fit_encoder(table, Wishes(target, ignore, positive, raw, recipe.codes, **formats))
+    wishes = Wishes(target, ignore, positive, raw, recipe.code_bits(options), **formats)
+    fitted = fit_encoder(table, wishes)
     encoder, notes = fitted.encoder, []
     codes, classes = encoder.codes(table, fitted.x, notes), encoder.classes(table)
     rows = _labelled_rows(table, classes, notes)
     if len(rows) < len(table):
         codes, classes = codes[rows], classes[rows]
-    test_table = None if test is None else read_table(test)
-    if test_table is not None:
-        test_codes = encoder.codes(test_table, fitted.x, notes)
-        test_classes = encoder.classes(test_table, strict=False)
+    unseen = None
+    if test is not None:
+        test_table = read_table(test)
+        unseen = (
+            encoder.codes(test_table, fitted.x, notes),
+            encoder.classes(test_table, strict=False),
+        )
 
     shape = _shape(fitted, recipe, options)
     samples = encoder.samples(codes, classes, recipe.kind(**shape).terminal)
@@ -84,7 +88,13 @@ def train(
         with nullcontext() if on.lower() == "model" else open_device(on, design) as device:
             stage = f"Teaching on {on}"
             run = teach(
-                design, samples, schedule, device=device, trace=trace, progress=progress, stage=stage
+                design,
+                samples,
+                schedule,
+                device=device,
+                trace=trace,
+                progress=progress,
+                stage=stage,
             )
 
     def scores(design: Design, run: Run, codes: Ints, wanted: Ints) -> Scores:
@@ -107,7 +117,7 @@ def train(
         notes,
         train=scores(design, run, codes, classes),
         validation=Scores.join(parts) if parts else None,
-        test=None if test_table is None else scores(design, run, test_codes, test_classes),
+        test=scores(design, run, *unseen) if unseen else None,
     )
     if output:
         network.save(output)
@@ -139,7 +149,9 @@ def _labelled_rows(table: Table, classes: Ints, notes: list[str]) -> Ints:
     labelled = (classes >= 0).any(axis=1)
     if len(bare := np.flatnonzero(~labelled)):
         lines = listed([table.line(row) for row in bare[:6]] + [""] * (len(bare) - 6), 6)
-        notes.append(f"{len(bare)} row(s) have no label or are don't-cares, and teach nothing: {lines}")
+        notes.append(
+            f"{len(bare)} row(s) have no label or are don't-cares, and teach nothing: {lines}"
+        )
     return np.flatnonzero(labelled)
 
 

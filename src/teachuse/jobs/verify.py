@@ -78,7 +78,10 @@ def verify(
                 continue
             if reason := simulator.missing():
                 skipped[name] = reason
-            elif name != "compiled" and effort(design, simulator.pace, 60)[0] * design.timing.teach < work:
+            elif (
+                name != "compiled"
+                and effort(design, simulator.pace, 60)[0] * design.timing.teach < work
+            ):
                 skipped[name] = f"it would be slow on this much; ask for it with --on {name}"
             else:
                 names.append(name)

@@ -38,7 +38,9 @@ def verilog(
     check_output(folder, folder=True)
     module = Module.of(load(model), name=name, blank=blank, frozen=frozen, lanes=lanes)
     name = module.name
-    export = Export(name, folder / f"{name}.v", folder / f"{name}_tb.v", folder / f"{name}_ports.md")
+    export = Export(
+        name, folder / f"{name}.v", folder / f"{name}_tb.v", folder / f"{name}_ports.md"
+    )
     announce_first_run(progress, "yosys")
     progress.stage("Writing Verilog")
     write_files(

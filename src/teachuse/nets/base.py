@@ -127,12 +127,12 @@ class Design(BaseModel):
     @abstractmethod
     def default_lanes(self) -> int: ...
 
-    @property
+    @cached_property
     @abstractmethod
     def net(self) -> Format:
         """The format of one `out_net` word."""
 
-    @property
+    @cached_property
     @abstractmethod
     def layout(self) -> Layout: ...
 

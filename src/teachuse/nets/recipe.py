@@ -31,6 +31,7 @@ class Run:
     epochs: int
     stopped: Stopped
     model: Model  # as the last step left it
+    changed: bool  # in the last epoch
     refused: int = 0  # teachings that a full store turned away in the last epoch
     trace: list[dict[str, Any]] | None = None
 
@@ -49,13 +50,16 @@ class Verdict:
 class Recipe:
     """The defaults suit a kind with nothing to choose."""
 
-    codes: Literal["numbers", "bits"] = "numbers"  # what the encoder should make of a column
     one_node_a_class = False  # for kinds whose nodes only say yes or no
     order_matters = True
     most_epochs: int | None = None
 
     def __init__(self, kind: type[Design]) -> None:
         self.kind = kind
+
+    def code_bits(self, options: dict[str, Any]) -> int:
+        """The width of a scaled number, unless the user gives one; at 1 it becomes levels."""
+        return 8
 
     def design(self, lesson: Lesson) -> Design:
         return self.kind(**{**lesson.shape, **lesson.options})
@@ -74,12 +78,18 @@ class Recipe:
 
     def verdict(self, samples: Samples, run: Run, retrain: Callable[[Design], Run]) -> Verdict:
         if run.stopped == "converged":
-            return Verdict("converged", f"converged: epoch {run.epochs} changed nothing")
+            sign = "found every row still right" if run.changed else "changed nothing"
+            return Verdict("converged", f"converged: epoch {run.epochs} {sign}")
         return Verdict("epochs", f"out of epochs: stopped after {run.epochs}")
 
-    def traced(self, design: Design, answer: Answers, step: Samples, state: State) -> dict[str, Any]:
+    def traced(
+        self, design: Design, answer: Answers, step: Samples, state: State
+    ) -> dict[str, Any]:
         """One step of `train --trace`: the answer, the target, and the state after it."""
-        y = [None if unsure else y for y, unsure in zip(answer.y[0].tolist(), answer.undecided[0], strict=True)]
+        y = [
+            None if unsure else y
+            for y, unsure in zip(answer.y[0].tolist(), answer.undecided[0], strict=True)
+        ]
         return {
             "net": per_node(answer.net[0].tolist()),
             "y": per_node(y),

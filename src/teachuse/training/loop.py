@@ -86,10 +86,13 @@ def teach(
     model = teacher.model
     most = schedule.epochs or recipe.most_epochs or schedule.most_epochs(rows)
     patience = schedule.patience(rows)
-    pocket = Pocket(design, samples, schedule.row_weights(samples)) if recipe.order_matters else None
+    pocket = (
+        Pocket(design, samples, schedule.row_weights(samples)) if recipe.order_matters else None
+    )
     seen = set() if schedule.shuffled else {_digest(model.state)}
     stopped: Stopped = "epochs"
     epoch = refused = since_better = 0
+    changed = False
     progress.stage(stage, most * 1_000)
 
     for epoch, order in zip(range(1, most + 1), schedule.orders(samples), strict=False):
@@ -102,7 +105,9 @@ def teach(
                 answers = teacher.teach(samples[piece], epoch)
                 changed |= bool(answers.changed.any())
                 refused += int(answers.full.sum())
-                progress.advance((done + len(piece)) * 1_000 // len(order) - done * 1_000 // len(order))
+                progress.advance(
+                    (done + len(piece)) * 1_000 // len(order) - done * 1_000 // len(order)
+                )
                 done += len(piece)
             if pocket and pocket.offer(model.state):
                 since_better = 0
@@ -115,19 +120,25 @@ def teach(
                 break
             seen.add(digest)
         if pocket and patience and since_better >= patience:
+            if _all_right(design, pocket.state, samples):
+                stopped = "converged"  # a margin still moves the weights, but no answer
+                break
             if not recipe.can_converge(design, samples, pocket.state):
                 break
             patience = None
 
     last = teacher.read_state()
     # Saturated weights can stand still while they are wrong, and a full store likewise.
-    if stopped == "converged" and (refused or model.saturated):
-        right = design.model(last).run(samples.as_use()).right(samples)
-        stopped = "converged" if right.all() else "cycle"
-    best = pocket.state if pocket and stopped != "converged" else last
+    if not changed and (refused or model.saturated) and not _all_right(design, last, samples):
+        stopped = "cycle"
+    best = last if not pocket or (stopped == "converged" and not changed) else pocket.state
     if device and not same_state(best, last):
         device.write_state(best)
-    return Run(design, best, epoch, stopped, model, refused, teacher.trace)
+    return Run(design, best, epoch, stopped, model, changed, refused, teacher.trace)
+
+
+def _all_right(design: Design, state: State, samples: Samples) -> bool:
+    return bool(design.model(state).run(samples.as_use()).right(samples).all())
 
 
 def _digest(state: State) -> bytes:

@@ -21,7 +21,9 @@ class Pocket:
         # Whole numbers, so that equal scores compare equal on every machine.
         self._weights = np.round(weights * 16).astype(np.int64)
         # Nodes that share no state each keep their own best.
-        self._by_node = all(r.row_is == "neuron" for r in design.layout.regions) and not design.classes
+        self._by_node = (
+            all(r.row_is == "neuron" for r in design.layout.regions) and not design.classes
+        )
         self._best = np.full(design.outputs if self._by_node else 1, -1)
         self.state = design.layout.blank()
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from teachuse.data.table import Table
-from teachuse.network import Network
 from teachuse.nets.recipe import Run, Verdict
+from teachuse.network import Network
 from teachuse.training.scores import Scores
 
 

@@ -21,7 +21,9 @@ class _Neurons(Core):
         word = self.design.x
         if word.bipolar:
             return Mux(x, weight, -weight)
-        return Mux(x, weight, Const(0, signed(1))) if len(x) == 1 and not word.signed else weight * x
+        return (
+            Mux(x, weight, Const(0, signed(1))) if len(x) == 1 and not word.signed else weight * x
+        )
 
     def _taught_weight(self, weight: Value, x: Value, up: Value) -> Value:
         d = self.design
@@ -143,7 +145,9 @@ class FoldedNeurons(_Neurons):
         return m
 
     def _layer(self, m: Module, sweep: Sweep, net: Value) -> Value:
-        target, skip = (bits.bit_select(sweep.summed_unit, 1) for bits in (sweep.target, sweep.skip))
+        target, skip = (
+            bits.bit_select(sweep.summed_unit, 1) for bits in (sweep.target, sweep.skip)
+        )
         short = held("falls_short", self.design.neurons)
         results = (*self._decision(net), net, ~skip & self._falls_short(net, target))
         with m.If(sweep.summed):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MAX_NET_BITS = 62
 MAX_REGISTER_WORDS = 4_096  # past this a core uses RAM, whatever its lanes
-SMALL_NODE_CELLS = 4_000
+SMALL_NODE_CELLS = 3_800
 
 
 def exact(value: object) -> Fraction:
@@ -116,7 +116,9 @@ class Neuron(Design):
 
     @cached_property
     def net(self) -> Format:
-        ends = [w * x for w in (self.weight.low, self.weight.high) for x in (self.x.low, self.x.high)]
+        ends = [
+            w * x for w in (self.weight.low, self.weight.high) for x in (self.x.low, self.x.high)
+        ]
         return Format.holding(
             self.inputs * min(ends) + self.bias.low, self.inputs * max(ends) + self.bias.high
         )
@@ -142,7 +144,7 @@ class Neuron(Design):
 
     def _lane_cells(self) -> int:
         multiplier = 0 if self.input_bits == 1 else 2.6 * self.input_bits * self.weight_bits
-        return int(5.5 * self.weight_bits + multiplier)
+        return int(8 * self.weight_bits + multiplier)
 
     def _register_cells(self) -> int:
         return 30 + self.neurons * (self.inputs * self._lane_cells() + 6 * self.bias_bits)
@@ -203,9 +205,8 @@ class Neuron(Design):
             )
         else:
             between = ", and undecided between" if self.fires_from > self.rests_from + 1 else ""
-            decision = (
-                f"The answer is 1 if net ≥ {self.fires_from}, 0 if net ≤ {self.rests_from}{between}."
-            )
+            ends = f"1 if net ≥ {self.fires_from}, 0 if net ≤ {self.rests_from}"
+            decision = f"The answer is {ends}{between}."
             teaching = (
                 f"With target 1 and net < {self.fires_from + self.lead}: {up}. With target 0 and "
                 f"net > {self.rests_from - self.lead}: they go down likewise."

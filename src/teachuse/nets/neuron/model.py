@@ -105,12 +105,12 @@ def _run(
         if classes:
             y[row, 0] = winner = np.argmax(nets)
             net[row, 0] = nets[winner]
-            wanted = target[row, 0]
+            wanted = int(target[row, 0])
             if teach[row] and wanted < neurons:
                 own, nets[wanted] = nets[wanted], np.iinfo(np.int64).min
-                rival = np.argmax(nets)
+                rival = int(np.argmax(nets))
                 if own - nets[rival] <= lead:
-                    up = _learn(weights, biases, np.int64(wanted), x[row], 1, learning, reach)
+                    up = _learn(weights, biases, wanted, x[row], 1, learning, reach)
                     down = _learn(weights, biases, rival, x[row], -1, learning, reach)
                     changed[row] = up or down
             continue

@@ -1,6 +1,7 @@
 """Training perceptrons and threshold units: margins, widths, and why training stopped."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from teachuse.fixed import Format
 from teachuse.nets.base import Design
 from teachuse.nets.neuron.design import MAX_NET_BITS, Neuron, Perceptron
-from teachuse.nets.neuron.separability import Separability, separability
+from teachuse.nets.neuron.separability import Separability, least_weights, separability
 from teachuse.nets.recipe import Lesson, Recipe, Run, Verdict, per_node
 from teachuse.state import State
 from teachuse.stream import Answers, Samples
@@ -42,6 +43,10 @@ def _widest(design: Neuron) -> Neuron:
 
 
 class NeuronRecipe(Recipe):
+    def code_bits(self, options: dict[str, Any]) -> int:
+        # A weight must hold several corrections, each as large as an input.
+        return min(max(options.get("weight_bits", 16) - 3, 5), 8)
+
     def design(self, lesson: Lesson) -> Design:
         options = {**lesson.shape, **lesson.options}
         if options.get("start") == "random":
@@ -96,24 +101,34 @@ class NeuronRecipe(Recipe):
         if found.separable is False:
             reason = "not linearly separable: no weights can get all of these rows right"
             return Verdict("not separable", reason, False, found.conflict)
+        slowly = ""
+        if (np.abs(samples.x.mean(axis=0)) > 10 * samples.x.std(axis=0) + 1).any():
+            slowly = ". Inputs far from 0 are learned very slowly; without --raw they are centred"
         if run.model.saturated:
-            return self._too_narrow(design, run, retrain(_widest(design)), found.separable)
-        more = "the rows can be separated, so more --epochs would do"
-        reason = f"out of epochs: stopped after {run.epochs}" + (f"; {more}" * bool(found.separable))
-        return Verdict("epochs", reason, found.separable)
+            verdict = self._too_narrow(design, samples, run, retrain(_widest(design)))
+        else:
+            more = "; the rows can be separated, so more --epochs would do" * bool(found.separable)
+            verdict = Verdict("epochs", f"out of epochs: stopped after {run.epochs}{more}")
+        return replace(verdict, reason=verdict.reason + slowly, separable=found.separable)
 
-    def _too_narrow(self, design: Neuron, run: Run, wide: Run, separable: bool | None) -> Verdict:
-        widths = {o: bits for o, bits in _needed(wide).items() if bits > getattr(design, o)}
-        short = " and ".join(
-            f"the {region.replace('biases', 'bias')} ({getattr(design, _OPTION[region])} bits)"
-            for region in run.model.saturated
-        )
+    def _too_narrow(self, design: Neuron, samples: Samples, run: Run, wide: Run) -> Verdict:
+        needed, outcome = _needed(wide), "would do"
+        if wide.stopped != "converged":
+            outcome = "at least are needed, and more --epochs"
+            for option, size in zip(needed, least_weights(samples, design.classes), strict=True):
+                needed[option] = max(needed[option], (size * design.step).bit_length() + 1)
+        widths = {o: bits for o, bits in needed.items() if bits > getattr(design, o)}
+        parts = {"weight_bits": "the weights", "bias_bits": "the bias"}
+        short = " and ".join(f"{parts[o]} ({getattr(design, o)} bits)" for o in widths)
+        if design.bias_bits == design.weight_bits and widths:  # one option then sets both
+            widths = {"weight_bits": max(widths.values())}
         flags = " ".join(f"--{option.replace('_', '-')} {bits}" for option, bits in widths.items())
-        outcome = "would do" if wide.stopped == "converged" else "would hold them for these epochs"
-        reason = f"weights too narrow: {short} saturated; {flags} {outcome}"
-        return Verdict("too narrow", reason, separable, widths=widths)
+        reason = f"weights too narrow: no room in {short}; {flags} {outcome}"
+        return Verdict("too narrow", reason, widths=widths)
 
-    def traced(self, design: Design, answer: Answers, step: Samples, state: State) -> dict[str, Any]:
+    def traced(
+        self, design: Design, answer: Answers, step: Samples, state: State
+    ) -> dict[str, Any]:
         d = _neuron(design)
         y, target = answer.y[0], step.target[0]
         if isinstance(d, Perceptron) and not d.classes:

@@ -6,6 +6,7 @@ than there are inputs.
 """
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,27 @@ def separability(samples: Samples, classes: int | None, wrong: Flags) -> Separab
             return found
         verdict = found if found.separable is None else verdict
     return verdict
+
+
+def least_weights(samples: Samples, classes: int | None) -> tuple[int, int]:
+    """The largest weight and the bias of the smallest neuron that separates the first node's rows.
+
+    (0, 0) where that is not known.
+    """
+    if classes or samples.x.size > MAX_ENTRIES:
+        return 0, 0
+    from scipy.optimize import linprog
+
+    rows = samples[~samples.skip[:, 0]]
+    signed = np.column_stack([rows.x, np.ones(len(rows))]) * (2 * rows.target[:, :1] - 1)
+    # Each unknown is a positive part less a negative one, and their sum is made least.
+    result = linprog(
+        np.ones(2 * signed.shape[1]), np.hstack([-signed, signed]), -np.ones(len(rows))
+    )
+    if result.status != 0:
+        return 0, 0
+    sizes = result.x.reshape(2, -1).sum(axis=0)
+    return int(sizes[:-1].max()), int(sizes[-1])
 
 
 def _with_bias(x: Ints) -> np.ndarray:
@@ -77,12 +99,12 @@ def _of_classes(x: Ints, labels: Ints, classes: int, wrong: Flags) -> Separabili
     return _solve(matrix, rows)
 
 
-def _solve(columns: object, rows: Ints) -> Separability:
+def _solve(columns: Any, rows: Ints) -> Separability:
     from scipy import sparse
     from scipy.optimize import linprog
 
     matrix = sparse.vstack([sparse.coo_array(columns), np.ones((1, len(rows)))])
-    sums = np.zeros(matrix.shape[0])
+    sums = np.zeros(columns.shape[0] + 1)
     sums[-1] = 1
     result = linprog(
         np.zeros(len(rows)), A_eq=matrix, b_eq=sums, method="highs-ds", options={"maxiter": 20_000}

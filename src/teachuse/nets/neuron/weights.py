@@ -45,13 +45,18 @@ def read_weights(path: Path) -> list[list[Fraction]]:
 def with_weights(kind: type[Neuron], rows: Rows, given: dict[str, Any]) -> tuple[Neuron, State]:
     """The unit and the widths are the least that hold the weights exactly, unless given."""
     try:
-        values = [[value if isinstance(value, Fraction) else exact(value) for value in r] for r in rows]
+        values = [
+            [value if isinstance(value, Fraction) else exact(value) for value in r] for r in rows
+        ]
     except ValueError:
         raise InputError("every weight must be a finite number") from None
     if not values or len(values[0]) < 2 or len({len(row) for row in values}) > 1:
         raise InputError("--weights needs rows of equal length: a neuron's weights, then its bias")
     options = dict(given)
-    shape = {"inputs": len(values[0]) - 1, "classes" if "classes" in given else "outputs": len(values)}
+    shape = {
+        "inputs": len(values[0]) - 1,
+        "classes" if "classes" in given else "outputs": len(values),
+    }
     for name, count in shape.items():
         if options.setdefault(name, count) != count:
             raise InputError(

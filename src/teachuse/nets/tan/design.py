@@ -62,7 +62,7 @@ class Tan(Design):
         """The distance reported by a node that was taught nothing."""
         return self.pattern_bits + 1
 
-    @property
+    @cached_property
     def net(self) -> Format:
         return Format.holding(0, self.nowhere)
 
@@ -84,7 +84,9 @@ class Tan(Design):
         if self.is_table:
             return Layout((marks,))
         code = Format(self.input_bits)
-        patterns = Region("patterns", "slot", "input", self.slots, self.inputs, code, self.lane_count)
+        patterns = Region(
+            "patterns", "slot", "input", self.slots, self.inputs, code, self.lane_count
+        )
         return Layout((patterns, marks))
 
     def rough_cells(self) -> int:

@@ -43,10 +43,11 @@ class TanModel(Model):
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _ones(word: int) -> int:
+def _ones(chunk: int) -> int:
+    word = np.int64(chunk)
     word -= word >> 1 & 0x55555555
     word = (word & 0x33333333) + (word >> 2 & 0x33333333)
-    return ((word + (word >> 4) & 0x0F0F0F0F) * 0x01010101 & 0xFFFFFFFF) >> 24
+    return int(((word + (word >> 4) & 0x0F0F0F0F) * 0x01010101 & 0xFFFFFFFF) >> 24)
 
 
 @njit(cache=True, nogil=True)
@@ -72,7 +73,7 @@ def _run(
         for slot in range(slots):
             distance = 0
             for chunk in range(x.shape[1]):
-                distance += _ones(np.int64(patterns[slot, chunk] ^ x[row, chunk]))
+                distance += _ones(patterns[slot, chunk] ^ x[row, chunk])
             used = False
             for node in range(nodes):
                 if marks[slot, node] >= TAUGHT:

@@ -22,10 +22,12 @@ def _distinct(samples: Samples) -> tuple[np.ndarray, int]:
 
 
 class TanRecipe(Recipe):
-    codes = "bits"
     one_node_a_class = True
     order_matters = False
     most_epochs = 2  # one to store the rows, and one to see that nothing changes
+
+    def code_bits(self, options: dict[str, Any]) -> int:
+        return 1
 
     def design(self, lesson: Lesson) -> Design:
         design = super().design(lesson)
@@ -48,7 +50,7 @@ class TanRecipe(Recipe):
             )
             return Verdict("store full", reason, widths={"capacity": patterns})
         for target, skip in zip(samples.target.T, samples.skip.T, strict=True):
-            both = np.intersect1d(*(numbers[~skip & (target == value)] for value in (0, 1)))
+            both = np.intersect1d(numbers[~skip & (target == 0)], numbers[~skip & (target == 1)])
             if len(both):
                 alike = (numbers == both[0]) & ~skip
                 rows = sorted(int(np.argmax(alike & (target == value))) for value in (0, 1))
@@ -56,7 +58,9 @@ class TanRecipe(Recipe):
                 return Verdict("not separable", reason, conflict=rows)
         return super().verdict(samples, run, retrain)
 
-    def traced(self, design: Design, answer: Answers, step: Samples, state: State) -> dict[str, Any]:
+    def traced(
+        self, design: Design, answer: Answers, step: Samples, state: State
+    ) -> dict[str, Any]:
         assert isinstance(design, Tan)
         tables = design.truth_tables(state)
         return super().traced(design, answer, step, state) | {

@@ -1,0 +1,413 @@
+// Module perceptron_folded: a perceptron made by teachuse (design df7c31109478b43d). It powers up
+// trained, and goes on learning. perceptron_folded_ports.md describes every port.
+//
+// net = weights*x + bias. The class with the largest net wins; the lowest number wins a tie. If the
+// target leads its best rival by 0 or less, the target's weights += 1*x and bias += 1, and the
+// rival's go down likewise. A target that is no class teaches nothing. Weights (signed 8 bits) and
+// biases (signed 8 bits) saturate; the net is exact.
+//
+// A sample is 16 code(s) of 1 bit, in 8 beat(s) of 2. Cycles between answers: 29 for a use, and at
+// most 47 for a teach.
+module perceptron_folded (
+  input  wire clk,
+  input  wire rst,
+  input  wire in_valid,
+  output wire in_ready,
+  input  wire [1:0] in_x,
+  input  wire in_teach,
+  input  wire [1:0] in_target,
+  output reg  out_valid = 1'h0,
+  input  wire out_ready,
+  output reg  [1:0] out_y = 2'h0,
+  output wire out_undecided,
+  output reg  [12:0] out_net = 13'h0000,
+  output reg  out_changed = 1'h0,
+  input  wire state_valid,
+  output reg  state_ready = 1'h0,
+  input  wire state_write,
+  input  wire state_clear,
+  input  wire [6:0] state_addr,
+  input  wire [7:0] state_wdata,
+  output wire [7:0] state_rdata
+);
+
+  // Registers
+  reg adding = 1'h0;
+  reg [2:0] beat = 3'h0;
+  reg [4:0] clear_line = 5'h00;
+  reg just_taken = 1'h0;
+  reg learning = 1'h0;
+  reg [4:0] line = 5'h00;
+  reg line_is_first = 1'h0;
+  reg line_is_last = 1'h0;
+  reg [4:0] line_read = 5'h00;
+  reg [1:0] line_unit = 2'h0;
+  reg [1:0] newest_beat = 2'h0;
+  reg phase_decide = 1'h0;
+  reg phase_drain = 1'h0;
+  reg phase_flush = 1'h0;
+  reg phase_learn = 1'h0;
+  reg phase_sum = 1'h0;
+  reg phase_take = 1'h1;
+  reg [1:0] rival = 2'h0;
+  reg signed [12:0] rival_net = 13'h0000;
+  reg signed [12:0] sum = 13'h0000;
+  reg signed [7:0] sum_start = 8'h00;
+  reg summed = 1'h0;
+  reg [1:0] summed_unit = 2'h0;
+  reg summing = 1'h0;
+  reg [1:0] target = 2'h0;
+  reg signed [12:0] target_net = 13'h0000;
+  reg teach = 1'h0;
+  reg signed [7:0] term_0 = 8'h00;
+  reg signed [7:0] term_1 = 8'h00;
+  reg terms_first = 1'h0;
+  reg terms_last = 1'h0;
+  reg [1:0] terms_unit = 2'h0;
+  reg [1:0] unit = 2'h0;
+  reg up = 1'h0;
+  reg [9:0] wake_count = 10'h000;
+  reg [7:0] biases_line_t0;
+  reg [1:0] sample_line_t0;
+  reg [15:0] weights_line_t0;
+
+  // Wires
+  wire in_ready_t0;
+  wire serve_t0;
+  wire weights_write_t1;
+  wire biases_write_t0;
+  wire [9:0] wake_count_t0;
+  wire unit_done_t0;
+  wire [2:0] beat_t0;
+  wire [1:0] unit_t0;
+  wire [3:0] line_t1;
+  wire [4:0] line_t0;
+  wire [8:0] sum_t1;
+  wire [12:0] sum_t2;
+  wire [12:0] sum_t0;
+  wire [13:0] must_learn_t0;
+  wire out_y_t0;
+  wire target_net_t0;
+  wire rival_t0;
+  wire touch_t0;
+  wire state_ready_t0;
+  wire [4:0] clear_line_t0;
+  wire [1:0] taught_0_t2;
+  wire [1:0] taught_0_t1;
+  wire [8:0] taught_0_t0;
+  wire [1:0] taught_1_t2;
+  wire [1:0] taught_1_t1;
+  wire [8:0] taught_1_t0;
+  wire [1:0] taught_bias_t1;
+  wire [8:0] taught_bias_t0;
+  wire weights_write_t0;
+  wire [7:0] weights_write_data_t1;
+  wire [7:0] weights_write_data_t0;
+  wire answer_to_take;
+  wire biases_addressed;
+  wire [7:0] biases_line;
+  wire [1:0] biases_read_addr;
+  wire biases_write;
+  wire [1:0] biases_write_addr;
+  wire [7:0] biases_write_data;
+  wire clearing;
+  wire decide_to_answer;
+  wire decide_to_learn;
+  wire drain_to_decide;
+  wire first_beat;
+  wire last_beat;
+  wire last_unit;
+  wire learn_line;
+  wire learn_to_flush;
+  wire learning_side;
+  wire must_learn;
+  wire pass_unit;
+  wire [1:0] sample_line;
+  wire sample_write;
+  wire serve;
+  wire sum_line;
+  wire sum_to_drain;
+  wire swept;
+  wire take_to_sum;
+  wire signed [7:0] taught_0;
+  wire signed [7:0] taught_1;
+  wire signed [7:0] taught_bias;
+  wire touch;
+  wire unit_done;
+  wire waiting;
+  wire weights_addressed;
+  wire [15:0] weights_line;
+  wire [4:0] weights_read_addr;
+  wire weights_write;
+  wire [4:0] weights_write_addr;
+  wire [15:0] weights_write_data;
+  wire [1:0] x;
+
+  // Logic
+  assign biases_line = biases_line_t0;
+  assign sample_line = sample_line_t0;
+  assign weights_line = weights_line_t0;
+  assign last_beat = beat == 3'h7;
+  assign last_unit = unit == 2'h2;
+  assign waiting = phase_take & wake_count[9];
+  assign in_ready = (waiting & (~(state_valid & in_ready_t0))) & ~rst;
+  assign sample_write = in_valid & in_ready;
+  assign first_beat = sample_write & in_ready_t0;
+  assign sum_line = sample_write | phase_sum;
+  assign learn_line = phase_learn & touch;
+  assign pass_unit = phase_learn & ~touch;
+  assign unit_done = (unit_done_t0 & last_beat) | pass_unit;
+  assign swept = unit_done & last_unit;
+  assign take_to_sum = phase_take & unit_done;
+  assign sum_to_drain = phase_sum & swept;
+  assign drain_to_decide = phase_drain & (summed & (summed_unit == 2'h2));
+  assign decide_to_learn = phase_decide & must_learn;
+  assign decide_to_answer = phase_decide & ~must_learn;
+  assign learn_to_flush = phase_learn & swept;
+  assign answer_to_take = out_valid & out_ready;
+  assign x = just_taken ? newest_beat : sample_line;
+  assign must_learn_t0 = $signed(target_net) - $signed(rival_net);
+  assign must_learn = teach & ((target < 2'h3) & ($signed(must_learn_t0) <= 1'sd0));
+  assign touch = touch_t0 | (unit == rival);
+  assign taught_0_t2 = -x[0];
+  assign taught_0_t1 = up ? { 1'h0, x[0] } : taught_0_t2;
+  assign taught_0_t0 = $signed(weights_line[7:0]) + $signed(taught_0_t1);
+  assign taught_0 = ((&taught_0_t0[8:7]) | (~(|taught_0_t0[8:7]))) ? taught_0_t0[7:0] :
+      (taught_0_t0[8] ? 8'h80 : 8'h7f);
+  assign taught_1_t2 = -x[1];
+  assign taught_1_t1 = up ? { 1'h0, x[1] } : taught_1_t2;
+  assign taught_1_t0 = $signed(weights_line[15:8]) + $signed(taught_1_t1);
+  assign taught_1 = ((&taught_1_t0[8:7]) | (~(|taught_1_t0[8:7]))) ? taught_1_t0[7:0] :
+      (taught_1_t0[8] ? 8'h80 : 8'h7f);
+  assign taught_bias_t1 = up ? 2'h1 : 2'h3;
+  assign taught_bias_t0 = $signed(biases_line) + $signed(taught_bias_t1);
+  assign taught_bias = ((&taught_bias_t0[8:7]) | (~(|taught_bias_t0[8:7]))) ? taught_bias_t0[7:0] :
+      (taught_bias_t0[8] ? 8'h80 : 8'h7f);
+  assign learning_side = learning & line_is_last;
+  assign serve = serve_t0 & ~state_ready;
+  assign clearing = serve & state_clear;
+  assign weights_addressed = state_ready & (!state_addr[6] & (state_addr[5:1] < 5'h18));
+  assign weights_write_data_t1 = state_addr[0] ? weights_line[7:0] : state_wdata;
+  assign weights_write_data_t0 = state_addr[0] ? state_wdata : weights_line[15:8];
+  assign weights_write_t0 = weights_addressed & state_write & weights_write_t1;
+  assign weights_write = |{ weights_write_t0, clearing, learning };
+  assign serve_t0 = waiting & in_ready_t0 & state_valid;
+  assign biases_addressed = state_ready & (state_addr[6] & (state_addr[5:0] < 2'h3));
+  assign biases_write_t0 = biases_addressed & state_write & weights_write_t1;
+  assign biases_write = |{ biases_write_t0, clearing, learning_side };
+  assign wake_count_t0 = wake_count + 1'h1;
+  assign beat_t0 = beat + 1'h1;
+  assign unit_t0 = unit + 1'h1;
+  assign unit_done_t0 = sum_line | learn_line;
+  assign line_t1 = pass_unit ? 4'h8 : 4'h1;
+  assign line_t0 = line + line_t1;
+  assign in_ready_t0 = !beat;
+  assign sum_t1 = $signed(term_0) + $signed(term_1);
+  assign sum_t2 = terms_first ? { {5{sum_start[7]}}, sum_start } : sum;
+  assign sum_t0 = $signed(sum_t1) + $signed(sum_t2);
+  assign out_y_t0 = !summed_unit | ($signed(sum) > $signed(out_net));
+  assign target_net_t0 = summed_unit == target;
+  assign rival_t0 = (summed_unit == !target) | ($signed(sum) > $signed(rival_net));
+  assign touch_t0 = unit == target;
+  assign weights_write_t1 = ~state_clear;
+  assign state_ready_t0 = clear_line == 5'h17;
+  assign clear_line_t0 = clear_line + 1'h1;
+  assign state_rdata = biases_addressed ? biases_line : ((weights_addressed & state_addr[0]) ?
+      weights_line[15:8] : ((weights_addressed & !state_addr[0]) ? weights_line[7:0] : 8'h00));
+  assign biases_write_data = clearing ? 8'h00 : (biases_write_t0 ? state_wdata : taught_bias);
+  assign biases_write_addr = clearing ? clear_line[1:0] : (biases_write_t0 ? state_addr[1:0] :
+      line_unit);
+  assign weights_write_data = clearing ? 16'h0000 : (weights_write_t0 ? { weights_write_data_t0,
+      weights_write_data_t1 } : { taught_1, taught_0 });
+  assign weights_write_addr = clearing ? clear_line : (weights_write_t0 ? state_addr[5:1] :
+      line_read);
+  assign biases_read_addr = serve_t0 ? state_addr[1:0] : unit;
+  assign weights_read_addr = serve_t0 ? state_addr[5:1] : line;
+  assign out_undecided = 1'h0;
+
+  // Memories and wiring
+  (* no_rw_check = "1" *)
+  reg [7:0] biases [2:0];
+  always @(posedge clk) begin
+    if (biases_write)
+      biases[biases_write_addr] <= biases_write_data;
+  end
+  always @(posedge clk) begin
+    biases_line_t0 <= biases[biases_read_addr];
+  end
+  (* no_rw_check = "1" *)
+  reg [1:0] sample [7:0];
+  always @(posedge clk) begin
+    if (sample_write)
+      sample[beat] <= in_x;
+  end
+  always @(posedge clk) begin
+    sample_line_t0 <= sample[beat];
+  end
+  (* no_rw_check = "1" *)
+  reg [15:0] weights [23:0];
+  always @(posedge clk) begin
+    if (weights_write)
+      weights[weights_write_addr] <= weights_write_data;
+  end
+  always @(posedge clk) begin
+    weights_line_t0 <= weights[weights_read_addr];
+  end
+
+  // At each clock edge
+  always @(posedge clk)
+    if (wake_count[9]) wake_count <= { 1'h1, wake_count[8:0] };
+    else wake_count <= wake_count_t0;
+  always @(posedge clk)
+    if (rst) phase_take <= 1'h1;
+    else if (answer_to_take) phase_take <= 1'h1;
+    else if (take_to_sum) phase_take <= 1'h0;
+  always @(posedge clk)
+    if (rst) phase_sum <= 1'h0;
+    else if (sum_to_drain) phase_sum <= 1'h0;
+    else if (take_to_sum) phase_sum <= 1'h1;
+  always @(posedge clk)
+    if (rst) phase_drain <= 1'h0;
+    else if (drain_to_decide) phase_drain <= 1'h0;
+    else if (sum_to_drain) phase_drain <= 1'h1;
+  always @(posedge clk)
+    if (rst) phase_decide <= 1'h0;
+    else if (decide_to_answer) phase_decide <= 1'h0;
+    else if (decide_to_learn) phase_decide <= 1'h0;
+    else if (drain_to_decide) phase_decide <= 1'h1;
+  always @(posedge clk)
+    if (rst) phase_learn <= 1'h0;
+    else if (learn_to_flush) phase_learn <= 1'h0;
+    else if (decide_to_learn) phase_learn <= 1'h1;
+  always @(posedge clk)
+    if (rst) out_valid <= 1'h0;
+    else if (answer_to_take) out_valid <= 1'h0;
+    else if (phase_flush) out_valid <= 1'h1;
+    else if (decide_to_answer) out_valid <= 1'h1;
+  always @(posedge clk)
+    if (rst) phase_flush <= 1'h0;
+    else if (phase_flush) phase_flush <= 1'h0;
+    else if (learn_to_flush) phase_flush <= 1'h1;
+    else phase_flush <= 1'h0;
+  always @(posedge clk)
+    if (rst) beat <= 3'h0;
+    else if (unit_done_t0) beat <= last_beat ? 3'h0 : beat_t0;
+  always @(posedge clk)
+    if (rst) unit <= 2'h0;
+    else if (unit_done) unit <= last_unit ? 2'h0 : unit_t0;
+  always @(posedge clk)
+    if (rst) line <= 5'h00;
+    else if (unit_done_t0 | pass_unit) line <= swept ? 5'h00 : line_t0;
+  always @(posedge clk)
+    if (sample_write) teach <= in_teach;
+  always @(posedge clk)
+    if (sample_write) target <= in_target;
+  always @(posedge clk)
+    if (sample_write) newest_beat <= in_x;
+  always @(posedge clk)
+    just_taken <= sample_write;
+  always @(posedge clk)
+    if (rst) summing <= 1'h0;
+    else summing <= sum_line;
+  always @(posedge clk)
+    if (rst) learning <= 1'h0;
+    else learning <= learn_line;
+  always @(posedge clk)
+    line_is_first <= in_ready_t0;
+  always @(posedge clk)
+    line_is_last <= last_beat;
+  always @(posedge clk)
+    line_read <= line;
+  always @(posedge clk)
+    line_unit <= unit;
+  always @(posedge clk)
+    if (x[0]) term_0 <= weights_line[7:0];
+    else term_0 <= 8'h00;
+  always @(posedge clk)
+    if (x[1]) term_1 <= weights_line[15:8];
+    else term_1 <= 8'h00;
+  always @(posedge clk)
+    terms_first <= line_is_first;
+  always @(posedge clk)
+    terms_last <= line_is_last;
+  always @(posedge clk)
+    sum_start <= biases_line;
+  always @(posedge clk)
+    if (adding) sum <= sum_t0;
+  always @(posedge clk)
+    terms_unit <= line_unit;
+  always @(posedge clk)
+    if (rst) adding <= 1'h0;
+    else adding <= summing;
+  always @(posedge clk)
+    if (rst) summed <= 1'h0;
+    else summed <= adding & terms_last;
+  always @(posedge clk)
+    summed_unit <= terms_unit;
+  always @(posedge clk)
+    if (summed) out_y <= out_y_t0 ? summed_unit : out_y;
+  always @(posedge clk)
+    if (summed) out_net <= out_y_t0 ? sum : out_net;
+  always @(posedge clk)
+    if (summed) target_net <= target_net_t0 ? sum : target_net;
+  always @(posedge clk)
+    if (summed) rival <= target_net_t0 ? rival : (rival_t0 ? summed_unit : rival);
+  always @(posedge clk)
+    if (summed) rival_net <= target_net_t0 ? rival_net : (rival_t0 ? sum : rival_net);
+  always @(posedge clk)
+    up <= touch_t0;
+  always @(posedge clk)
+    if ((learning & ({ taught_1, taught_0 } != weights_line)) | (learning_side & (taught_bias !=
+        biases_line))) out_changed <= 1'h1;
+    else if (first_beat) out_changed <= 1'h0;
+  always @(posedge clk)
+    if (rst) state_ready <= 1'h0;
+    else state_ready <= serve & (weights_write_t1 | state_ready_t0);
+  always @(posedge clk)
+    if (rst) clear_line <= 5'h00;
+    else if (clearing & ~state_ready_t0) clear_line <= clear_line_t0;
+    else clear_line <= 5'h00;
+
+  // Memory contents at power-up
+  initial begin
+    biases[0] = 8'h00;
+    biases[1] = 8'h00;
+    biases[2] = 8'h00;
+  end
+  initial begin
+    sample[0] = 2'h0;
+    sample[1] = 2'h0;
+    sample[2] = 2'h0;
+    sample[3] = 2'h0;
+    sample[4] = 2'h0;
+    sample[5] = 2'h0;
+    sample[6] = 2'h0;
+    sample[7] = 2'h0;
+  end
+  initial begin
+    weights[0] = 16'h0000;
+    weights[1] = 16'h0000;
+    weights[2] = 16'h0000;
+    weights[3] = 16'h0000;
+    weights[4] = 16'h0000;
+    weights[5] = 16'h0000;
+    weights[6] = 16'h0000;
+    weights[7] = 16'h0000;
+    weights[8] = 16'h0000;
+    weights[9] = 16'h0000;
+    weights[10] = 16'h0000;
+    weights[11] = 16'h0000;
+    weights[12] = 16'h0000;
+    weights[13] = 16'h0000;
+    weights[14] = 16'h0000;
+    weights[15] = 16'h0000;
+    weights[16] = 16'h0000;
+    weights[17] = 16'h0000;
+    weights[18] = 16'h0000;
+    weights[19] = 16'h0000;
+    weights[20] = 16'h0000;
+    weights[21] = 16'h0000;
+    weights[22] = 16'h0000;
+    weights[23] = 16'h0000;
+  end
+endmodule

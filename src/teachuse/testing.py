@@ -1,0 +1,136 @@
+"""The conformance suite, for pytest. A kind inherits it by listing some designs:
+
+class TestMyKind(Conformance):
+    designs = (MyKind(inputs=3), MyKind(inputs=9, lanes=2))
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from amaranth.sim import Simulator as Engine
+from amaranth.sim import SimulatorContext  # pyright: ignore[reportAttributeAccessIssue]
+
+from teachuse import tools
+from teachuse.beats import to_beats, to_ports
+from teachuse.checking import Comparison, check
+from teachuse.devices import SIMULATORS, simulator_class
+from teachuse.jobs.verilog import verilog
+from teachuse.nets.base import Design
+from teachuse.network import Network, load
+from teachuse.packing import to_ints
+from teachuse.state import State, same_state
+from teachuse.stimulus import random_samples, random_state
+
+CYCLES = {"amaranth": 2_000, "icarus": 5_000, "compiled": 300_000}
+
+
+def _state(design: Design) -> State:
+    return random_state(np.random.default_rng(1), design.layout)
+
+
+def _label(design: Design) -> str:
+    given = design.model_dump(exclude_defaults=True, mode="json")
+    return ",".join(f"{name}={value}" for name, value in given.items())
+
+
+class Conformance:
+    designs: Sequence[Design]
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if "design" in metafunc.fixturenames:
+            metafunc.parametrize("design", self.designs, ids=_label)
+
+    @pytest.mark.parametrize("on", SIMULATORS)
+    def test_answers_and_state_equal_the_model(self, design: Design, on: str) -> None:
+        """Under stalls, resets in mid-stream and extreme values."""
+        state, steps = _state(design), min(max(CYCLES[on] // design.timing.teach, 36), 3_000)
+        with simulator_class(on)(design, state) as device:
+            result = check(device, state, steps=steps, resets=40 if on == "compiled" else 3)
+        assert result.ok, result.first_mismatch
+
+    def test_state_equals_the_model_after_every_step(self, design: Design) -> None:
+        with simulator_class("compiled")(design) as device:
+            comparison = Comparison(device, design.initial_state())
+            samples = comparison.samples(150)
+            for row in range(len(samples)):
+                comparison.stream(samples[row : row + 1], "one step")
+        assert comparison.result.ok
+
+    def test_use_never_changes_the_state(self, design: Design) -> None:
+        model = design.model(_state(design))
+        answers = model.run(random_samples(np.random.default_rng(2), design.terminal, 200, teach=0))
+        assert not answers.changed.any()
+        assert same_state(model.state, _state(design))
+
+    def test_changed_says_whether_the_state_changed(self, design: Design) -> None:
+        model = design.model(_state(design))
+        samples = random_samples(np.random.default_rng(3), design.terminal, 200, teach=1)
+        for row in range(len(samples)):
+            before = model.read_state()
+            assert model.run(samples[row : row + 1]).changed[0] != same_state(before, model.state)
+
+    def test_timing_is_as_stated(self, design: Design) -> None:
+        random, timing = np.random.default_rng(4), design.timing
+        with simulator_class("compiled")(design) as device:
+            device.clear()
+            device.run(random_samples(random, design.terminal, 10, teach=0))
+            assert device.answer_cycles[0] == timing.latency
+            assert set(np.diff(device.answer_cycles)) == {timing.use}
+            device.run(random_samples(random, design.terminal, 300, teach=1))
+            assert np.diff(device.answer_cycles).max() == timing.teach
+
+    def test_state_reads_between_samples_disturb_nothing(self, design: Design) -> None:
+        core, model = design.core(_state(design)), design.model(_state(design))
+        samples = random_samples(np.random.default_rng(5), design.terminal, 12)
+        beats = {port: to_ints(v) for port, v in to_beats(design.terminal, samples).items()}
+        wanted = to_ints(to_ports(design.terminal, model.run(samples))["out_net"])
+        nets, reads = [], []
+
+        async def send(context: SimulatorContext) -> None:
+            context.set(core.in_valid, 1)
+            for beat in zip(*beats.values(), strict=True):
+                for port, value in zip(beats, beat, strict=True):
+                    context.set(getattr(core, port), value)
+                await context.tick().until(core.in_ready)
+            context.set(core.in_valid, 0)
+
+        async def receive(context: SimulatorContext) -> None:
+            context.set(core.out_ready, 1)
+            for _ in wanted:
+                nets.extend(await context.tick().sample(core.out_net).until(core.out_valid))
+
+        async def read(context: SimulatorContext) -> None:
+            while len(nets) < len(wanted):
+                context.set(core.state_valid, 1)
+                reads.append(await context.tick().until(core.state_ready))
+                context.set(core.state_valid, 0)
+                await context.tick().repeat(3)
+
+        engine = Engine(core)
+        engine.add_clock(1e-6)
+        engine.add_testbench(send)
+        engine.add_testbench(receive)
+        engine.add_testbench(read)
+        engine.run()
+        assert nets == wanted
+        assert len(reads) > 2
+
+    @pytest.mark.parametrize("mode", ["learning", "frozen"])
+    def test_export_lints_and_passes_its_testbench(
+        self, design: Design, mode: str, tmp_path: Path
+    ) -> None:
+        network = Network.of(design, _state(design))
+        verilog(network, tmp_path, name="dut", frozen=mode == "frozen")
+        tools.run(["verilator", "--lint-only", "-Wno-WIDTH", "dut.v"], tmp_path)
+        tools.run(["iverilog", "-g2005", "-o", "tb", "dut_tb.v", "dut.v"], tmp_path)
+        assert "PASS" in tools.run(["vvp", "tb"], tmp_path)
+
+    def test_model_file_round_trip(self, design: Design, tmp_path: Path) -> None:
+        network = replace(Network.of(design, _state(design)), name="saved")
+        network.save(tmp_path / "saved.json")
+        loaded = load(tmp_path / "saved.json")
+        assert loaded.design == design
+        assert same_state(loaded.state, network.state)

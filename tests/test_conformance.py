@@ -1,0 +1,29 @@
+from teachuse import design
+from teachuse.testing import Conformance
+
+
+class TestPerceptron(Conformance):
+    designs = (
+        design("perceptron", inputs=2, theta=0.2),
+        design("perceptron", inputs=3, outputs=2, input_bits=4, signed=True, rate=0.3, theta=2),
+        design("perceptron", inputs=8, lanes=1, weight_bits=3, start="random"),
+        design("perceptron", inputs=5, lanes=2, input_bits=16, weight_bits=32, bias_bits=40),
+        design("perceptron", inputs=3, classes=5, input_bits=3, bias_bits=12, bias_gain=4),
+        design("perceptron", inputs=37, lanes=3, classes=3, input_bits=1, signed=True, margin=3),
+    )
+
+
+class TestTlu(Conformance):
+    designs = (
+        design("tlu", inputs=1, bipolar=True, weight_bits=2),
+        design("tlu", inputs=5, lanes=2, outputs=3, bipolar=True, rate="1/8", bias_bits=5),
+    )
+
+
+class TestTan(Conformance):
+    designs = (
+        design("tan", inputs=3),
+        design("tan", inputs=2, input_bits=2, signed=True, outputs=2, lanes=1),
+        design("tan", inputs=64, capacity=8, bipolar=True),
+        design("tan", inputs=5, input_bits=2, lanes=2, capacity=5, outputs=2),
+    )
