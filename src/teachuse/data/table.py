@@ -25,13 +25,14 @@ class Column:
     numbers: np.ndarray  # NaN where the cell is a word or empty
     words: list[str] = field(default_factory=list)
     word_at: Ints | None = None  # an index into `words`, or NO_WORD; None if there are no words
+    nominal: bool = False  # the file declares that even its numbers are categories
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def take(self, rows: Ints) -> "Column":
         word_at = None if self.word_at is None else self.word_at[rows]
-        return Column(self.name, self.numbers[rows], self.words, word_at)
+        return Column(self.name, self.numbers[rows], self.words, word_at, self.nominal)
 
     @property
     def is_number(self) -> Flags:
@@ -65,6 +66,12 @@ class Table:
     has_header: bool
     lines: Ints | None = None  # where each row is in its file
     description: str = ""  # what kind of file it was, for the summary
+    targets: list[int] = field(default_factory=list)  # output columns, where the format says so
+    notes: list[str] = field(default_factory=list)  # what was skipped or assumed while reading
+    # Where the first columns are one array of numbers: that array, rows × columns.
+    matrix: np.ndarray | None = None
+    image: tuple[int, int, int] | None = None  # height, width and channels, if its rows are images
+    test: "Table | None" = None  # rows that the source itself sets aside for testing
 
     def __len__(self) -> int:
         return len(self.columns[0])
