@@ -1,0 +1,207 @@
+"""From cells of text to columns of numbers and words, a block of rows at a time."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from teachuse.data import limits
+from teachuse.data.readers.numbers import is_number, marks_shown, plain, readings
+from teachuse.data.table import NO_WORD, Column, unnamed
+from teachuse.errors import InputError
+from teachuse.fixed import Ints
+
+BLOCK_CELLS = 1 << 18
+MOST_CODES = 1024  # more distinct zero-padded numbers than this are measurements, not codes
+# Words that say nothing about what kind of column they are in.
+GAPS = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "<na>", "inf", "-inf"}
+
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0\x1a\u200b\u200e\u200f\u2060\ufeff]")
+_PADDED = re.compile(r"^ *0\d+ *$", re.MULTILINE)
+_DOT_GROUPED = re.compile(r"^\D*[1-9]\d{0,2}\.\d{3}\D*$", re.MULTILINE)
+
+Cells = Sequence[str]
+
+
+def tidy(cell: str) -> str:
+    """One spelling for texts that look the same."""
+    if not (cell.isascii() and cell.isprintable()):
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).replace("\xa0", " ")
+    cell = cell.strip()
+    quoted = len(cell) > 1 and cell[0] + cell[-1] in ("''", "“”") and cell[0] not in cell[1:-1]
+    return cell[1:-1].strip() if quoted else cell
+
+
+def unique_names(names: Sequence[str], reserved: Sequence[str] = ()) -> list[str]:
+    wanted = [" ".join(name.split()) or unnamed(n) for n, name in enumerate(names)]
+    avoided, taken, copies, result = set(wanted), set(reserved), Counter[str](), []
+    for name in wanted:
+        free = name
+        while free in taken or (free != name and free in avoided):
+            copies[name] += 1
+            free = f"{name} ({copies[name] + 1})"
+        taken.add(free)
+        result.append(free)
+    return result
+
+
+@dataclass
+class _Text:
+    """What one column holds besides its numbers."""
+
+    mark: str | None = None  # its decimal mark, once known
+    plain: bool = True  # so far, every cell was a number as a program writes it
+    words: dict[str, int] = field(default_factory=dict)
+    word_at: dict[int, Ints] = field(default_factory=dict)  # by the first row of a block
+    codes: set[str] = field(default_factory=set)
+
+
+class ColumnBuilder:
+    """Keeps no text but distinct words, so memory stays near that of the finished columns."""
+
+    def __init__(self, source: str, width: int, literal: Sequence[int] = ()) -> None:
+        """In the `literal` columns only plain numbers are numbers: 10% stays a word."""
+        limits.check_size(source, 0, width)
+        self.source, self.width, self.rows = source, width, 0
+        self.block_rows = max(BLOCK_CELLS // width, 64)
+        self.notes: list[str] = []
+        self.place = "line"
+        self._literal = set(literal)
+        self._texts = [_Text() for _ in range(width)]
+        self._marks: set[str] = set()  # the decimal marks that the whole table shows
+        self._lines: list[Ints] = []
+        self._blocks: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+
+    @property
+    def plain_columns(self) -> list[bool]:
+        return [text.plain for text in self._texts]
+
+    def add_rows(self, lines: Sequence[int], rows: Sequence[Cells]) -> None:
+        if rows:
+            self.add(np.array(lines), list(zip(*rows, strict=True)))
+
+    def add(self, lines: Ints, columns: Sequence[Cells | np.ndarray]) -> None:
+        """Each column is its cells' text, or an array of finite numbers."""
+        limits.check_size(self.source, self.rows + len(lines), self.width)
+        block = np.empty((self.width, len(lines)))
+        texts = {n: cells for n, cells in enumerate(columns) if not isinstance(cells, np.ndarray)}
+        joined = {n: "\n".join(cells) for n, cells in texts.items()}
+        if any("," in text for text in joined.values()):
+            self._learn_marks(texts, joined)
+        for n, cells in enumerate(columns):
+            block[n] = self._numbers(n, texts[n], joined[n], lines) if n in texts else cells
+        # Pixels and counts wait in a quarter of the room.
+        with np.errstate(invalid="ignore"):
+            small = block.astype(np.int16)
+        whole = (small == block).all(axis=1)
+        self._blocks.append((whole, small[whole], block[~whole]))
+        self._lines.append(lines)
+        self.rows += len(lines)
+
+    def _learn_marks(self, texts: dict[int, Cells], joined: dict[int, str]) -> None:
+        for n, cells in texts.items():
+            text = self._texts[n]
+            if text.mark is None and ("," in joined[n] or "." in joined[n]):
+                shown = marks_shown(cells) if _mostly_numbers(cells) else set[str]()
+                self._marks |= shown
+                text.mark = shown.pop() if len(shown) == 1 else None
+
+    def _numbers(self, n: int, cells: Cells, joined: str, lines: Ints) -> np.ndarray:
+        text = self._texts[n]
+        mark = text.mark or (next(iter(self._marks)) if len(self._marks) == 1 else None)
+        if mark == "," and text.mark is None and _DOT_GROUPED.search(joined):
+            self._note_once(f"{unnamed(n)}: a dot is read as a thousands separator")
+        if not self.rows and _PADDED.search(joined):
+            text.codes.add("")
+        if text.codes and len(text.codes) <= MOST_CODES:
+            text.codes.update(map(str.strip, cells))
+        text.plain &= not text.codes and mark != ","
+        if "_" not in joined and not (mark == "," and "." in joined):
+            try:
+                pointed = joined.replace(",", ".").split("\n") if mark == "," else cells
+                numbers = np.array(pointed, float)
+                if len(numbers) == len(cells) and np.isfinite(numbers).all():
+                    return numbers
+            except ValueError:
+                pass
+        text.plain = False
+        return self._numbers_and_words(n, cells, mark, lines)
+
+    def _numbers_and_words(self, n: int, cells: Cells, mark: str | None, lines: Ints) -> np.ndarray:
+        text = self._texts[n]
+        index = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
+        which = np.array([index[cell] for cell in cells])
+        dressed = n not in self._literal and _mostly_numbers(cells)
+        numbers, word_at = np.array([plain(cell) for cell in index]), np.full(len(index), NO_WORD)
+        # Beside a bare 13, 12% is a 12 with its unit; beside 0.13 it is 0.12.
+        bare = bool((np.abs(numbers) > 1).any())
+        for (raw, at), settled in zip(index.items(), np.isfinite(numbers).tolist(), strict=True):
+            if settled and not (mark == "," and "." in raw):
+                continue
+            cell = tidy(raw)
+            found = readings(cell.removesuffix("%") if bare else cell) if dressed else {}
+            if len(set(found.values())) > 1:
+                if mark is None and "," in cell:
+                    raise InputError(
+                        f"{self.source}, {self.place} {lines[cells.index(raw)]}, {unnamed(n)}: "
+                        f"{cell!r} could be {found['.']:g} or {found[',']:g}. Write the column "
+                        "with decimal points and no thousands separators."
+                    )
+                numbers[at] = found[mark or "."]
+            else:
+                numbers[at] = next(iter(found.values()), plain(cell))
+            if cell and np.isnan(numbers[at]):
+                word_at[at] = text.words.setdefault(cell, len(text.words))
+        if (word_at != NO_WORD).any():
+            text.word_at[self.rows] = word_at.astype(np.int32)[which]
+        return numbers[which]
+
+    def _note_once(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def finish(self, names: Sequence[str]) -> tuple[list[Column], Ints, np.ndarray | None]:
+        """The columns, each row's line, and one array of the first columns if they are pixels."""
+        always = np.logical_and.reduce([whole for whole, _, _ in self._blocks])
+        lead = self.width if always.all() else int(always.argmin())
+        if lead < max(self.width - 1, 2) or self.rows * self.width <= BLOCK_CELLS:
+            lead = 0
+        bytewide = all(not (small[:lead] >> 8).any() for _, small, _ in self._blocks)
+        matrix = np.empty((lead, self.rows), np.uint8 if bytewide else np.int16)
+        rest = np.empty((self.width - lead, self.rows))
+        end = self.rows
+        while self._blocks:
+            whole, small, other = self._blocks.pop()
+            rows = slice(end - small.shape[1], end)
+            matrix[:, rows] = small[:lead]
+            rest[whole[lead:], rows], rest[~whole[lead:], rows] = small[lead:], other
+            end = rows.start
+        parts = zip(names, [*matrix, *rest], self._texts, strict=True)
+        columns = [_column(name, numbers, text) for name, numbers, text in parts]
+        return columns, np.concatenate(self._lines), matrix.T if lead else None
+
+
+def _mostly_numbers(cells: Cells) -> bool:
+    filled = [
+        cell for cell in map(tidy, cells[:: len(cells) // 50 + 1]) if cell.lower() not in GAPS
+    ]
+    return 2 * sum(map(is_number, filled)) >= len(filled)
+
+
+def _column(name: str, numbers: np.ndarray, text: _Text) -> Column:
+    codes = [code for code in text.codes if code.isdecimal()]
+    spellings = {float(code): code for code in codes}
+    if len(spellings) < len(codes) or len(text.codes) > MOST_CODES:
+        spellings = {}
+    if not text.words:
+        return Column(name, numbers, spellings=spellings)
+    words = sorted(text.words)
+    place = np.full(len(words) + 1, NO_WORD)  # the spare last entry is where NO_WORD leads
+    place[[text.words[word] for word in words]] = np.arange(len(words))
+    word_at = np.full(len(numbers), NO_WORD)
+    for start, found in text.word_at.items():
+        word_at[start : start + len(found)] = place[found]
+    return Column(name, numbers, words, word_at, spellings=spellings)
