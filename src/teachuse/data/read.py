@@ -1,44 +1,48 @@
-"""Reading a table from a CSV file."""
+"""Reading a table from whatever file or folder the user has."""
 
-import csv
-import io
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
+from teachuse.data.readers import (
+    arff,
+    delimited,
+    foreign,
+    idx,
+    images,
+    logisim,
+    numpy_files,
+    pla,
+    spreadsheet,
+)
+from teachuse.data.readers.source import Options
+from teachuse.data.readers.text import TextSource
+from teachuse.data.table import Table
+from teachuse.files import PathLike
 
-from teachuse.data.table import NO_WORD, Column, Table, unnamed
-from teachuse.errors import InputError, NoRowsError
-from teachuse.files import PathLike, read_file
-
-
-def _number(cell: str) -> float:
-    try:
-        return float(cell)
-    except ValueError:
-        return np.nan
-
-
-def _column(name: str, cells: list[str]) -> Column:
-    numbers = np.array([_number(cell) for cell in cells])
-    words = sorted({c for c, number in zip(cells, numbers, strict=True) if c and np.isnan(number)})
-    index = {word: n for n, word in enumerate(words)}
-    word_at = np.array([index.get(cell, NO_WORD) for cell in cells]) if words else None
-    return Column(name, numbers, words, word_at)
+# Each has `recognises(source)` and `read(source, options)`. The first to recognise a file reads it.
+FORMATS = (idx, numpy_files, spreadsheet, images, foreign, arff, pla, logisim)
 
 
-def read_table(source: PathLike | Table) -> Table:
+def read_table(
+    source: PathLike | Table,
+    *,
+    header: bool | None = None,
+    sheet: str | None = None,
+    like: Sequence[str] | None = None,
+    image: tuple[int, int, int] | None = None,
+) -> Table:
+    """Read a file or folder; docs/files.md lists the formats.
+
+    `header` says whether the first row holds names, and `sheet` which sheet of a workbook to read.
+    For rows that go with an earlier table, `like` is that table's column names, and `image` the
+    height, width and channels that pictures are brought to.
+    """
     if isinstance(source, Table):
         return source
-    text = read_file(Path(source)).decode("utf-8-sig", errors="replace")
-    reader = csv.reader(io.StringIO(text, newline=""))
-    rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if any(row)]
-    for line, row in rows:
-        if len(row) != len(rows[0][1]):
-            raise InputError(f"{source}, line {line}: {len(row)} cells, not {len(rows[0][1])}")
-    has_header = bool(rows) and all(np.isnan(_number(cell)) for cell in rows[0][1])
-    if len(rows) <= has_header:
-        raise NoRowsError(f"{source} has no rows")
-    names = rows[0][1] if has_header else [unnamed(n) for n in range(len(rows[0][1]))]
-    body = rows[has_header:]
-    columns = [_column(name, [row[n] for _, row in body]) for n, name in enumerate(names)]
-    return Table(str(source), columns, has_header, np.array([line for line, _ in body]), "CSV")
+    path, options = Path(source), Options(header, sheet, like, image)
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where access is denied)
+        return (idx if idx.recognises_folder(path) else images).read_folder(path, options)
+    file = TextSource(path)
+    reader = next((format for format in FORMATS if format.recognises(file)), delimited)
+    return reader.read(file, options)

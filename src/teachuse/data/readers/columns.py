@@ -20,8 +20,9 @@ MOST_CODES = 1024  # more distinct zero-padded numbers than this are measurement
 GAPS = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "<na>", "inf", "-inf"}
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0\x1a\u200b\u200e\u200f\u2060\ufeff]")
+_PLAIN_FORMS = {0xA0: " "} | {code + 0xFEE0: chr(code) for code in range(33, 127)}  # full-width
 _PADDED = re.compile(r"^ *0\d+ *$", re.MULTILINE)
-_DOT_GROUPED = re.compile(r"^\D*[1-9]\d{0,2}\.\d{3}\D*$", re.MULTILINE)
+_DOT_GROUPED = re.compile(r"(?<![\d.])[1-9]\d{0,2}\.\d{3}(?![\d.])")
 
 Cells = Sequence[str]
 
@@ -29,7 +30,7 @@ Cells = Sequence[str]
 def tidy(cell: str) -> str:
     """One spelling for texts that look the same."""
     if not (cell.isascii() and cell.isprintable()):
-        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).replace("\xa0", " ")
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).translate(_PLAIN_FORMS)
     cell = cell.strip()
     quoted = len(cell) > 1 and cell[0] + cell[-1] in ("''", "“”") and cell[0] not in cell[1:-1]
     return cell[1:-1].strip() if quoted else cell
@@ -83,16 +84,17 @@ class ColumnBuilder:
         if rows:
             self.add(np.array(lines), list(zip(*rows, strict=True)))
 
-    def add(self, lines: Ints, columns: Sequence[Cells | np.ndarray]) -> None:
-        """Each column is its cells' text, or an array of finite numbers."""
+    def add(self, lines: Ints, columns: Sequence[Cells]) -> None:
+        self.add_mixed(lines, np.empty((self.width, len(lines))), dict(enumerate(columns)))
+
+    def add_mixed(self, lines: Ints, block: np.ndarray, texts: dict[int, Cells]) -> None:
+        """`block` is columns × rows of finite numbers, but for the columns given in `texts`."""
         limits.check_size(self.source, self.rows + len(lines), self.width)
-        block = np.empty((self.width, len(lines)))
-        texts = {n: cells for n, cells in enumerate(columns) if not isinstance(cells, np.ndarray)}
         joined = {n: "\n".join(cells) for n, cells in texts.items()}
         if any("," in text for text in joined.values()):
             self._learn_marks(texts, joined)
-        for n, cells in enumerate(columns):
-            block[n] = self._numbers(n, texts[n], joined[n], lines) if n in texts else cells
+        for n, cells in texts.items():
+            block[n] = self._numbers(n, cells, joined[n], lines)
         # Pixels and counts wait in a quarter of the room.
         with np.errstate(invalid="ignore"):
             small = block.astype(np.int16)
@@ -112,7 +114,12 @@ class ColumnBuilder:
     def _numbers(self, n: int, cells: Cells, joined: str, lines: Ints) -> np.ndarray:
         text = self._texts[n]
         mark = text.mark or (next(iter(self._marks)) if len(self._marks) == 1 else None)
-        if mark == "," and text.mark is None and _DOT_GROUPED.search(joined):
+        if (
+            mark == ","
+            and text.mark is None
+            and _DOT_GROUPED.search(joined)
+            and _mostly_numbers(cells)
+        ):
             self._note_once(f"{unnamed(n)}: a dot is read as a thousands separator")
         if not self.rows and _PADDED.search(joined):
             text.codes.add("")

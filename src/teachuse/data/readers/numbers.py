@@ -33,9 +33,10 @@ def plain(cell: str) -> float:
 def readings(cell: str) -> dict[str, float]:
     """The cell's value for each decimal mark under which it is a number."""
     cell = unicodedata.normalize("NFKC", cell).translate(_SIGNS).strip()
-    owed = cell.startswith("(") and cell.endswith(")") and re.search(rf"{_CURRENCY}|\.\d", cell)
-    parts = _DRESSED.fullmatch(cell[1:-1] if owed else cell)
-    if not parts or (parts["sign"] and parts["inner"]):
+    # Accounts write −5 as (5) or 5-.
+    owed = re.fullmatch(r"\((.+)\)|(.*\d)-", cell)
+    parts = _DRESSED.fullmatch(owed[1] or owed[2] if owed else cell)
+    if not parts or bool(owed) + bool(parts["sign"]) + bool(parts["inner"]) > 1:
         return {}
     sign = "-" if owed else parts["sign"] or parts["inner"]
     power = int(parts["power"] or 0) - 2 * bool(parts["percent"])

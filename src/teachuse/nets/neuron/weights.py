@@ -1,7 +1,6 @@
 """Neurons from weights that were found elsewhere."""
 
 import math
-import re
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from teachuse.data.readers.delimited import read_rows
 from teachuse.errors import InputError
-from teachuse.files import read_file
 from teachuse.fixed import Format, round_fraction
 from teachuse.nets.neuron.design import Neuron, exact
 from teachuse.state import State
@@ -22,23 +21,20 @@ EXACT_SCALES = 1 << 16
 
 def read_weights(path: Path) -> list[list[Fraction]]:
     rows = []
-    for number, line in enumerate(read_file(path).decode("utf-8-sig", "replace").splitlines(), 1):
-        # Beside semicolons or tabs, a comma is a decimal one.
-        plain = line.replace(",", ".") if re.search("[;\t]", line) else line
-        cells = [cell.strip("\"' ") for cell in re.split(r"\s*[,;\t]\s*|\s+", plain.strip(" ,;\t"))]
-        if not any(cells):
-            continue
+    for line, cells, _ in read_rows(path):
+        row = []
         for column, cell in enumerate(cells, 1):
             try:
-                exact(cell)
+                # A comma that did not separate cells is a decimal one.
+                row.append(exact(cell.replace(",", ".").replace("−", "-")))
             except ValueError:
                 raise InputError(
-                    f"{path}, line {number}, column {column}: {cell!r} is not a number. The file "
+                    f"{path}, line {line}, column {column}: {cell!r} is not a number. The file "
                     "has no header: each line is a neuron's weights, then its bias."
                 ) from None
-        if rows and len(cells) != len(rows[0]):
-            raise InputError(f"{path}, line {number}: {len(cells)} numbers, not {len(rows[0])}")
-        rows.append([exact(cell) for cell in cells])
+        if rows and len(row) != len(rows[0]):
+            raise InputError(f"{path}, line {line}: {len(row)} numbers, not {len(rows[0])}")
+        rows.append(row)
     return rows
 
 

@@ -1,0 +1,45 @@
+"""Formats that users bring and teachuse does not read, so that the refusal can name them."""
+
+import re
+from typing import NoReturn
+
+from teachuse.data.readers.source import Options, Source
+from teachuse.errors import InputError
+
+_EXPORT = "Save the table as CSV."
+_KNOWN = [
+    (rb"PK\x03\x04|PK\x05\x06", "a zip archive", "Unpack it and give what is inside."),
+    (
+        rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar",
+        "an archive",
+        "Unpack it.",
+    ),
+    (rb"PAR1[\0-\x1f]|ARROW1\0", "a Parquet or Arrow file", _EXPORT),
+    (rb"\x89HDF|MATLAB \d\.\d MAT", "an HDF5 or MATLAB file", _EXPORT),
+    (rb"SQLite format 3", "a database", _EXPORT),
+    (rb"%PDF-", "a PDF document", _EXPORT),
+    (rb"\x80[\x02-\x05]", "a Python pickle, which is unsafe to load", "Save it as CSV or .npz."),
+    (rb"(\xef\xbb\xbf)?\s*(\[\s*[\[{]|\{\s*\")", "JSON", _EXPORT),
+    (
+        rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table)",
+        "a web page or XML",
+        "Get the raw data file.",
+    ),
+    (rb"version https://git-lfs", "a Git LFS pointer", "Fetch the data with `git lfs pull`."),
+    (rb"[-+.\d]+( \d+:[-+.\deE]+){2}", "in LIBSVM's format", _EXPORT),
+]
+
+
+def _identify(source: Source) -> str | None:
+    found = (
+        f"{what}. {step}" for magic, what, step in _KNOWN if re.match(magic, source.head, re.S)
+    )
+    return next(found, None)
+
+
+def recognises(source: Source) -> bool:
+    return _identify(source) is not None
+
+
+def read(source: Source, options: Options) -> NoReturn:
+    raise InputError(f"{source.name} is not a table that teachuse reads: it is {_identify(source)}")

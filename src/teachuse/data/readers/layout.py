@@ -1,0 +1,245 @@
+"""Where the table is among the first rows of a text file or sheet: its width, title and header."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from teachuse.data.readers.columns import Cells, tidy
+from teachuse.data.readers.header import Profile, looks_like_names, matches, profiles
+from teachuse.data.readers.numbers import is_number
+from teachuse.data.readers.source import Options
+
+SAMPLE_ROWS = 200
+_PROFILED_CELLS = 20_000
+_COMMENT = re.compile(r"\s*(#+|%+|//)")
+_RULE = re.compile(r"```\w*|[-=~_+:|* ]{3,}|:-+:?|-+:")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    span: int = 1  # how many lines it takes
+
+
+def is_comment(cells: Cells) -> bool:
+    return bool(_COMMENT.match(cells[0]))
+
+
+def is_rule(cells: Cells) -> bool:
+    filled = [cell for cell in cells if cell]
+    return all(map(_RULE.fullmatch, filled)) or (
+        any(len(cell) > 2 for cell in filled) and all(re.fullmatch("--+|==+", c) for c in filled)
+    )
+
+
+def used(cells: Cells) -> int:
+    """The number of cells up to the last that is not empty."""
+    count = len(cells)
+    while count and not cells[count - 1].strip():
+        count -= 1
+    return count
+
+
+def _filled(cells: Cells) -> int:
+    return sum(map(bool, cells))
+
+
+@dataclass
+class Layout:
+    width: int
+    tabs: bool = False  # whether doubled separators may be mere alignment
+    columns: Sequence[Profile] = ()
+    header: Cells = ()  # as it is written
+    names: Cells = ()
+    first_line: int = 0  # of the rows below the title and header
+    note: str = ""
+
+    def fit(self, cells: list[str]) -> list[str] | None:
+        """The row at the table's width, if it is one of its rows."""
+        if len(cells) == self.width:
+            return cells
+        if self.tabs and len(filled := [cell for cell in cells if cell.strip()]) == self.width:
+            return filled
+        return cells[: self.width] if used(cells) <= self.width < len(cells) else None
+
+    def is_remark(self, cells: list[str]) -> bool:
+        """A comment, as opposed to a row that begins with #ff0000 or #N/A."""
+        if not is_comment(cells):
+            return False
+        if self.fit(cells) is None or re.match(r"#+ |#+$", cells[0].lstrip()):
+            return True
+        numeric = bool(self.columns) and self.columns[0].is_numeric
+        return numeric and not re.match(r"#[A-Z]{1,5}[/!?]", cells[0])
+
+    def resembles_data(self, cells: Cells) -> bool:
+        """For a row that may be broken or nearly empty."""
+        pairs = [(cell, column) for cell, column in zip(cells, self.columns, strict=False) if cell]
+        numbers = sum(map(is_number, cells))
+        at_home = sum(column.holds(cell) for cell, column in pairs)
+        return 2 * numbers > _filled(cells) or 3 * at_home > 2 * len(pairs)
+
+
+def find_layout(sample: Sequence[Row], options: Options, separator: str) -> Layout | None:
+    """None if the sample has no rows."""
+    tidied = [Row(row.line, [tidy(cell) for cell in row.cells], row.span) for row in sample]
+    rows = [row for row in tidied if not is_rule(row.cells)]
+    plain = [row for row in rows if not is_comment(row.cells)]
+    if len(plain) < len(rows) / 2 and not any(len(row.cells) > 1 for row in plain):
+        plain = [row for row in rows if not re.match(r"[#%/]+(\s|$)", row.cells[0])]
+    if not plain:
+        return None
+    layout = Layout(_width(plain), separator == "\t", first_line=plain[0].line)
+    fitting = [cells for row in plain if (cells := layout.fit(row.cells))]
+
+    def profile(rows: Sequence[Cells]) -> list[Profile]:
+        return profiles(rows[-max(_PROFILED_CELLS // layout.width, 12) :], layout.width)
+
+    layout.columns = profile(fitting[1:] or fitting)
+    above: list[Row] = []
+    for at, row in enumerate(rows):
+        layout.first_line = row.line
+        cells = layout.fit(row.cells)
+        if layout.is_remark(row.cells):
+            pass
+        elif cells is None:
+            if layout.resembles_data(row.cells) and not _is_short_header(row, layout, options):
+                break
+        elif not _is_title(cells, layout, fitting):
+            later = [
+                c
+                for row in rows[at + 1 :]
+                if not layout.is_remark(row.cells) and (c := layout.fit(row.cells))
+            ]
+            earlier = [other for other in above if _could_name(other, layout)]
+            # Export details can pass for a header too, but a gap sets them off.
+            gap = bool(above) and above[-1].line + above[-1].span < row.line
+            if not _is_heading(cells, profile(later), options, named=bool(earlier), gap=gap):
+                break
+        above.append(row)
+    else:
+        layout.first_line = rows[-1].line + rows[-1].span
+    if options.header is not False:
+        below = [row for row in plain if row.line >= layout.first_line]
+        _choose_header(layout, above, below, separator)
+    return layout
+
+
+def _width(rows: Sequence[Row]) -> int:
+    """The usual length of a row, without trailing separators."""
+    lengths = Counter(len(row.cells) for row in rows)
+    if len(lengths) > 1 and lengths[1] < 0.8 * len(rows):
+        del lengths[1]  # titles and footnotes
+    if len(lengths) > 1:
+        # A short table may have more lines above it than in it.
+        lengths.update(len(row.cells) for row in rows if _mostly_numbers(row.cells))
+    usual = lengths.most_common(1)[0][0]
+    if len(rows) == 2 and len(rows[0].cells) > 1:
+        usual = len(rows[0].cells)
+    return max(used(row.cells) for row in rows if len(row.cells) == usual)
+
+
+def _mostly_numbers(cells: Cells) -> bool:
+    return 2 * sum(map(is_number, cells[:20])) > len(cells[:20])
+
+
+def _is_short_header(row: Row, layout: Layout, options: Options) -> bool:
+    named = options.header or (options.like and matches(row.cells, options.like))
+    return bool(named) and len(row.cells) == layout.width - 1
+
+
+def _is_title(cells: Cells, layout: Layout, rows: Sequence[Cells]) -> bool:
+    """A few words that a spreadsheet has padded to the table's width."""
+    fullest = max(map(_filled, rows))
+    usual = sorted(map(_filled, rows))[len(rows) * 3 // 4]
+    few = _filled(cells) == 1 < usual or 2 * _filled(cells) <= usual == fullest
+    return few and bool(cells[0]) and not layout.resembles_data(cells)
+
+
+def _could_name(row: Row, layout: Layout) -> bool:
+    cells = layout.fit(row.cells)
+    if cells is None or layout.is_remark(row.cells):
+        return False
+    pandas_index = not cells[0] and _filled(cells) == layout.width - 1
+    return pandas_index or 2 * _filled(cells) > layout.width
+
+
+def _is_heading(
+    cells: Cells, below: Sequence[Profile], options: Options, *, named: bool, gap: bool
+) -> bool:
+    """The header, or once that is `named`, a further row of names or units."""
+    if options.header is False:
+        return False
+    if options.like and matches(cells, options.like):
+        return any(column.cells for column in below) or not all(map(is_number, cells))
+    if (
+        named
+        and all(re.fullmatch(r"[(\[][^\d]*[)\]]|-?", cell) for cell in cells)
+        and any(len(c) > 1 for c in cells)
+    ):
+        return True
+    if named and gap:
+        return looks_like_names(cells, below, in_doubt=False)
+    if named:
+        over_numbers = [
+            c for c, column in zip(cells, below, strict=True) if column.is_numeric and c
+        ]
+        misplaced = [c for c in over_numbers if not is_number(c)]
+        return len(misplaced) == len(over_numbers) > 1 and looks_like_names(
+            cells, below, in_doubt=False
+        )
+    return options.header or looks_like_names(cells, below, in_doubt=not options.like)
+
+
+def _choose_header(layout: Layout, above: list[Row], below: list[Row], separator: str) -> None:
+    def merit(row: Row) -> tuple[int, bool]:
+        # Group names above the header repeat, and details of an export are set off by a gap.
+        joined = above[-1].line - row.line == len(above) - 1 - above.index(row)
+        return len(set(row.cells) - {""}), joined
+
+    full = [row for row in above if _could_name(row, layout)]
+    if full:
+        layout.header = max(full, key=merit).cells
+        layout.names = layout.fit(list(layout.header)) or ()
+    elif above and is_comment(above[-1].cells):
+        _header_in_comment(layout, above[-1].cells)
+    elif above and below:
+        _header_of_another_length(layout, above[-1], below, separator)
+
+
+def _header_in_comment(layout: Layout, cells: list[str]) -> None:
+    """As numpy.savetxt writes it; or a first name such as `#` or `% fat`."""
+    bare = cells[0].lstrip("#%/ ")
+    first = cells[0] if not bare or re.match(r"% |# of ", cells[0]) else bare
+    choices = [[first, *cells[1:]]] + [cells[1:]] * (not bare)
+    for names in choices[layout.width == len(cells) - 1 and not bare :]:
+        fitted = layout.fit(names)
+        if fitted and _filled(fitted) > 1 and not any(map(is_number, fitted)):
+            layout.header, layout.names = cells, fitted
+
+
+def _header_of_another_length(layout: Layout, row: Row, below: list[Row], separator: str) -> None:
+    names, first = row.cells[: used(row.cells)], [other.cells[0] for other in below]
+    short, distinct = len(names) == layout.width - 1, len(set(first)) == len(first)
+    words = not any(map(is_number, first))
+    # With only spaces between its words, or only one word, a title looks much like a header.
+    doubtful = separator == " " or len(names) < 2
+    if doubtful:
+        row_names = distinct and (words or first == [str(n + 1) for n in range(len(first))])
+    else:
+        row_names = words or (distinct and all(cell.isdecimal() for cell in first))
+    if short and row_names:
+        layout.header, layout.names = row.cells, ["", *names]
+        layout.note = "the header is one name short: the first column is taken as the unnamed one"
+    elif doubtful or row.line + row.span < layout.first_line:
+        return
+    elif len(row.cells) >= layout.width >= len(names):
+        layout.header, layout.names = row.cells, row.cells[: layout.width]
+    elif short:
+        layout.header, layout.names = row.cells, [*names, ""]
+        layout.note = "the header is one name short: the last column is taken as the unnamed one"
+    elif 2 * len(names) > layout.width:
+        # Either the header or the rows are wrong; refusing the first row lets the user say which.
+        layout.header, layout.names, layout.width = row.cells, names, len(names)
+        layout.columns = [*layout.columns, *profiles([], len(names))][: len(names)]

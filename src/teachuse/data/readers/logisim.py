@@ -1,0 +1,75 @@
+"""Truth tables as Logisim-evolution exports them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from teachuse.data.readers.source import Options
+from teachuse.data.readers.text import TextSource
+from teachuse.data.readers.truth import Cube, truth_table
+from teachuse.data.table import Table
+
+_SIGNAL = re.compile(r"([^\W\d][^\s\[|,;]*)(?:\[(\d{1,3})\.\.(\d{1,3})\])?")
+_RULE = re.compile(r"[~_=][~_=|+\s]*|[-|+\s]*")
+
+Signal = list[str]  # the names of its bits, highest first
+
+
+def _content(lines: Iterable[str]) -> Iterator[tuple[int, list[list[str]]]]:
+    """The words on each side of the bar. A row of only don't-cares says as little as a rule."""
+    for number, line in enumerate(lines, 1):
+        line = line.partition("#")[0].strip()
+        if not _RULE.fullmatch(line):
+            yield number, [side.split() for side in line.split("|")]
+
+
+def _signals(words: list[str]) -> list[Signal]:
+    """Empty unless each word names a signal."""
+    signals = []
+    for word in words:
+        if not (found := _SIGNAL.fullmatch(word)):
+            return []
+        high, low = int(found[2] or 0), int(found[3] or 0)
+        bits = range(high, low - 1, -1) if high >= low else range(high, low + 1)
+        signals.append([f"{found[1]}[{bit}]" for bit in bits] if found[2] else [word])
+    return signals
+
+
+def _bits(word: str, width: int) -> str | None:
+    word = word.lower().replace("x", "-")
+    if len(word) == width:
+        return word if set(word) <= set("01-") else None
+    if len(word) != (width + 3) // 4 or not re.fullmatch(r"[-0-9a-f]+", word):
+        return None
+    bits = "".join("----" if digit == "-" else f"{int(digit, 16):04b}" for digit in word)
+    return None if "1" in bits[:-width] else bits[-width:]
+
+
+def _side(words: list[str], signals: list[Signal]) -> str | None:
+    bits = [_bits(word, len(signal)) for word, signal in zip(words, signals, strict=False)]
+    return None if len(words) != len(signals) or None in bits else "".join(filter(None, bits))
+
+
+def recognises(source: TextSource) -> bool:
+    rows = [sides for _, sides in islice(_content(source.start.split("\n")), 12)]
+    if not rows or len(rows[0]) != 2 or not all(signals := [_signals(s) for s in rows[0]]):
+        return False
+    if re.search(r"^\s*~~~|\[\d+\.\.\d+\]", source.start, re.MULTILINE):
+        return True
+    # Otherwise it may be two ordinary columns with a bar between them.
+    fitting = [len(row) == 2 and all(map(_side, row, signals)) for row in rows[1:]]
+    return len(rows[0][0]) + len(rows[0][1]) > 2 and 2 * sum(fitting) > len(fitting)
+
+
+def read(source: TextSource, options: Options) -> Table:
+    rows = _content(source.lines())
+    _, heading = next(rows)
+    signals, cubes = [_signals(side) for side in heading], []
+    for number, sides in rows:
+        bits = list(map(_side, sides, signals))
+        if len(sides) != 2 or not bits[0] or not bits[1]:
+            wanted = " | ".join(" ".join(side) for side in heading)
+            raise source.error(number, f"expected binary or hex values for {wanted}. Correct it.")
+        cubes.append(Cube(number, bits[0], bits[1]))
+    names = [name for side in signals for signal in side for name in signal]
+    return truth_table(source, cubes, names, "Logisim truth table", default="-")
