@@ -7,10 +7,12 @@ if TYPE_CHECKING:
     from teachuse.data.read import read_table
     from teachuse.devices import open_device
     from teachuse.errors import TeachuseError
+    from teachuse.estimators import PerceptronClassifier
     from teachuse.jobs.build import build
     from teachuse.jobs.demo import demo
     from teachuse.jobs.doctor import boards, doctor
     from teachuse.jobs.flash import flash
+    from teachuse.jobs.from_sklearn import from_sklearn
     from teachuse.jobs.new import new
     from teachuse.jobs.predict import predict
     from teachuse.jobs.show import show
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Answers",
     "Network",
+    "PerceptronClassifier",
     "Samples",
     "TeachuseError",
     "boards",
@@ -32,6 +35,7 @@ __all__ = [
     "design",
     "doctor",
     "flash",
+    "from_sklearn",
     "load",
     "new",
     "open_device",
@@ -47,6 +51,7 @@ __all__ = [
 _HOMES = {
     "Answers": "stream",
     "Network": "network",
+    "PerceptronClassifier": "estimators",
     "Samples": "stream",
     "TeachuseError": "errors",
     "boards": "jobs.doctor",

@@ -74,6 +74,14 @@ def ceil_div(a: int, b: int) -> int:
     return -(-a // b)
 
 
+def exact(value: object) -> Fraction:
+    """The number as it was written, so that 0.1 is one tenth."""
+    try:
+        return Fraction(str(value))
+    except (ValueError, ZeroDivisionError):
+        raise ValueError("it should be a number such as 1, 0.25 or 1/8") from None
+
+
 def round_half_up(values: Floats) -> Floats:
     """To the nearest whole number, a half going up: what adding a half and shifting does."""
     return np.floor(values + 0.5)

@@ -47,7 +47,7 @@ class Network:
         codes, terminal = self.encoder.codes(table, self.design.x, notes), self.design.terminal
         if not self.encoder.has_targets(table):
             return Samples.using(codes, terminal.nodes)
-        return self.encoder.samples(codes, self.encoder.classes(table), terminal)
+        return self.encoder.samples(codes, self.encoder.classes(table), terminal.nodes)
 
     def to_json(self) -> str:
         content = {

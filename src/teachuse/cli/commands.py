@@ -89,7 +89,15 @@ def train(
     ignore: Annotated[str | None, Option(metavar="COLS", help="Columns to leave out.")] = None,
     positive: Annotated[str | None, Option(metavar="LABEL", help="The label that is 1.")] = None,
     raw: Annotated[bool, Option("--raw", help="Pass whole numbers in unchanged.")] = False,
+    header: shared.Header = None,
+    sheet: shared.Sheet = None,
     test: Annotated[Path | None, Option(metavar="DATA", help="Rows to score, not learn.")] = None,
+    group: Annotated[str | None, Option(metavar="COL", help="Validate on whole groups.")] = None,
+    time: Annotated[str | None, Option(metavar="COL", help="Validate on the latest rows.")] = None,
+    from_model: Annotated[
+        Path | None, Option("--from", metavar="MODEL", help="Go on teaching this model.")
+    ] = None,
+    balance: Annotated[bool, Option(help="Teach rows of a rare class more often.")] = True,
     epochs: Annotated[int | None, Option(metavar="N", help="The most passes to make.")] = None,
     order: Annotated[str | None, Option(metavar="file|shuffled", help="Order of rows.")] = None,
     seed: shared.Seed = 0,
@@ -109,7 +117,13 @@ def train(
             ignore=ignore,
             positive=positive,
             raw=raw,
+            header=header,
+            sheet=sheet,
             test=test,
+            group=group,
+            time=time,
+            from_model=from_model,
+            balance=balance,
             epochs=epochs,
             order=order,  # type: ignore[arg-type]
             seed=seed,
@@ -151,11 +165,13 @@ def predict(
     data: Data,
     on: shared.On = "model",
     scores: Annotated[bool, Option("--scores", help="Add the net behind each answer.")] = False,
+    header: shared.Header = None,
+    sheet: shared.Sheet = None,
     as_json: shared.Json = False,
 ) -> None:
     """Print the model's answer to each row, as CSV; ? is undecided."""
     with Bar() as bar:
-        prediction = teachuse.predict(model, data, on=on, progress=bar)
+        prediction = teachuse.predict(model, data, on=on, header=header, sheet=sheet, progress=bar)
     for note in prediction.notes:
         bar.note(f"note: {note}")
     if as_json:

@@ -14,6 +14,10 @@ ModelOutput = Annotated[
 Folder = Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write to.")]
 On = Annotated[str, Option(metavar="DEVICE", help="model, amaranth, icarus or compiled.")]
 Board = Annotated[str, Option(metavar="B", help="`teachuse boards` lists them.")]
+Header = Annotated[
+    bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Seed = Annotated[int, Option(metavar="N", help="Seeds everything random.")]
 Blank = Annotated[bool, Option("--blank", help="Power up with nothing learned.")]

@@ -1,33 +1,21 @@
 """Which column is the target, and what its classes are."""
 
+import re
+
 import numpy as np
 
+from teachuse.data.columns import is_numeric, sorted_values
 from teachuse.data.encoder import DONT_CARE, Target
 from teachuse.data.rules import MISSING_WORDS, match
 from teachuse.data.table import Column, Table, called, listed
 from teachuse.errors import InputError
 
 MAX_CLASSES = 4_096
+_LABEL_NAME = re.compile(
+    r"(?i)(class|label|target|species|outcome|diagnosis|survived|y|ground[ _]?truth)(e?s)?"
+    r"([ _.]?(id|name|label))?"
+)
 _PAIRS = [["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"]]
-
-
-def sorted_values(texts: list[str]) -> list[str]:
-    """Distinct values: numbers in their order, then words. Case alone makes no new word."""
-
-    def key(text: str) -> tuple[float, str, str]:
-        try:
-            number = float(text)
-        except ValueError:
-            number = np.inf
-        return np.inf if np.isnan(number) else number, text.casefold(), text
-
-    # Single letters may differ by case alone, as the classes a and A of an alphabet do.
-    merged = {t if len(t) == 1 else t.casefold(): t for t in sorted(texts, key=key, reverse=True)}
-    values = sorted(merged.values(), key=key)
-    folded = {value.casefold() for value in values}
-    if folded in ({"y", "n"}, {"t", "f"}, {"m", "f"}):
-        return sorted({value.casefold(): value for value in values}.values(), key=key)
-    return values
 
 
 def labels_of(column: Column) -> list[str]:
@@ -36,18 +24,30 @@ def labels_of(column: Column) -> list[str]:
     return sorted_values(cared if set(cared) in ({"0", "1"}, {"0"}, {"1"}, {"-1", "1"}) else texts)
 
 
-def target_of(table: Table, column: Column, positive: str | None, *, alone: bool) -> Target:
-    where = f"{table.source}: the target, {called(column.name)},"
+def _class_count(column: Column, *, named: bool = False) -> int | None:
+    """How many classes it has; None for measurements, and for names unless the user `named` it."""
     numbers = column.distinct_numbers
-    continuous = len(numbers) > 20 and (numbers != np.floor(numbers)).any()
-    labels = [] if continuous or len(numbers) > MAX_CLASSES else labels_of(column)
-    unique = len(labels) > max(64, 0.5 * len(column)) and len(labels) < len(column) * 1.0 + 1
-    if continuous or max(len(labels), len(numbers)) > MAX_CLASSES or (unique and len(numbers)):
+    count = len(numbers) + len(column.words)
+    if count > MAX_CLASSES or (len(numbers) > 20 and (numbers != np.floor(numbers)).any()):
+        return None
+    numbered = len(numbers) == count > 0 and numbers[-1] - numbers[0] == count - 1
+    return count if named or numbered or count <= max(64, len(column) / 2) else None
+
+
+def target_of(
+    table: Table, column: Column, positive: str | None, *, alone: bool, named: bool
+) -> Target:
+    where = f"{table.source}: the target, {called(column.name)},"
+    if _class_count(column, named=named) is None:
+        count = len(column.distinct_numbers) + len(column.words)
+        limit = f" (the limit is {MAX_CLASSES:,})" * (count > MAX_CLASSES)
         raise InputError(
-            f"{where} has {max(len(labels), len(numbers)):,} different values in {len(column):,} "
-            f"rows, so it is not a column of classes (at most {MAX_CLASSES:,}). "
-            "Choose another with --target."
+            f"{where} has {count:,} different values in {len(column):,} rows, so it does not "
+            f"look like classes{limit}. Name the column of labels with --target."
         )
+    labels = labels_of(column)
+    if set(labels) <= DONT_CARE and table.targets:  # an output that never matters
+        labels = ["0", "1"]
     if len(labels) == 1:
         pair = next((pair for pair in _PAIRS if labels[0].casefold() in pair), None)
         if pair is None:
@@ -68,5 +68,69 @@ def target_of(table: Table, column: Column, positive: str | None, *, alone: bool
     return Target(column=column.name, labels=labels)
 
 
-def default_targets(table: Table) -> list[int]:
-    return [len(table.columns) - 1]
+def default_targets(table: Table, taken: list[int]) -> list[int]:
+    """Those that the format declares, or else the last column, unless another is plainly it."""
+    if declared := [n for n in table.targets if n not in taken]:
+        return declared
+    if table.image and table.matrix is not None and table.matrix.shape[1] == len(table.columns):
+        raise InputError(
+            f"{table.source} holds images but no labels. Give a folder with a subfolder for "
+            "each class, or one that holds the label file too."
+        )
+    free = [n for n in range(len(table.columns)) if n not in taken]
+    if not free:
+        raise InputError(f"every column of {table.source} is ignored")
+    if len(free) > 2 and (found := _likelier_label([table.columns[n] for n in free])):
+        place, last = table.names.index(found.name) + 1, table.columns[free[-1]]
+        named = f" ({found.name})" if table.has_header else ""
+        raise InputError(
+            f"{table.source}: column {place}{named} looks like the label, and the last column"
+            f"{f' ({last.name})' if table.has_header else ''} does not. Give --target {place}, "
+            f"or --target {free[-1] + 1} if you do mean the last."
+        )
+    return free[-1:]
+
+
+def _likelier_label(columns: list[Column]) -> Column | None:
+    first, *middle, last = columns
+    count = _class_count(last)
+
+    def could_be(column: Column) -> bool:
+        classes = _class_count(column) if len(column.distinct_numbers) <= 256 else None
+        whole = not (column.distinct_numbers % 1).any()
+        return bool(classes and 2 <= classes <= len(column) / 2 and whole)
+
+    if _LABEL_NAME.fullmatch(last.name):
+        return None
+    for column in columns[:-1]:
+        # A column called y beside one called x is a coordinate.
+        coordinate = column.name.lower() == "y" and any(c.name.lower() == "x" for c in columns)
+        if _LABEL_NAME.fullmatch(column.name) and not coordinate and could_be(column):
+            return column
+    if not count or (count == 1 and len(last) > 16):
+        if count == 1 and all(len(column.distinct_numbers) <= 2 for column in columns[:64]):
+            return None  # a truth table may be all 0
+        words = [column for column in columns[:-1] if not is_numeric(column) and could_be(column)]
+        return first if could_be(first) else words[0] if len(words) == 1 else None
+    # The last column is one of a family of like columns, and the first stands apart from it.
+    some = middle[:: max(1, len(middle) // 64)]
+    if len(middle) < 4 or not could_be(first) or any(_alike(first, column) for column in some):
+        return None
+    # Among yes/no columns of numbers, a yes/no label has nothing to tell it by.
+    flags = count <= 2 and is_numeric(last) and _class_count(first) == 2
+    in_family = sum(_alike(last, column) for column in some) >= 0.6 * len(some)
+    return first if in_family and not flags else None
+
+
+def _alike(a: Column, b: Column) -> bool:
+    """Whether two columns draw on about the same values."""
+    if is_numeric(a) != is_numeric(b):
+        return False
+    if is_numeric(a):
+        ours, theirs = (
+            set(a.distinct_numbers[:512].tolist()),
+            set(b.distinct_numbers[:512].tolist()),
+        )
+    else:
+        ours, theirs = set(a.words), set(b.words)
+    return len(ours & theirs) >= 0.65 * len(ours | theirs)

@@ -1,9 +1,10 @@
 """The rules that turn one column into integer codes. They are stored in the model file."""
 
+import math
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from teachuse.data.table import Column, Table, listed, spell
 from teachuse.fixed import Format, Ints, round_half_up
@@ -86,12 +87,8 @@ class Scaled(_Rule):
         )
 
     def describe(self, x: Format) -> str:
-        sign = "+" if self.offset < 0 else "-"
         flag = "" if self.flag is None else f"; the next input is {self.flag} if missing, else 0"
-        return (
-            f"floor((value {sign} {spell(abs(self.offset))}) / {spell(self.step)} + 0.5), "
-            f"clipped to {x.low}..{x.high}; {self.fill} if missing{flag}"
-        )
+        return f"{_formula(self.offset, self.step, x)}; {self.fill} if missing{flag}"
 
 
 class Levels(_Rule):
@@ -164,6 +161,49 @@ class Categories(_Rule):
         return f"an input for each of {values}: {self.on} for the cell's value, else 0"
 
 
+class Pixels(_Rule):
+    """The columns from `column` to `last` are an image, row by row, and share one scale."""
+
+    rule: Literal["pixels"] = "pixels"
+    last: str
+    shape: tuple[PositiveInt, PositiveInt, PositiveInt]  # height, width, channels
+    offset: float
+    step: float = Field(gt=0)
+
+    @property
+    def width(self) -> int:
+        return math.prod(self.shape)
+
+    def encode_all(self, values: np.ndarray, x: Format) -> np.ndarray:
+        def scale(part: np.ndarray) -> np.ndarray:
+            if x.bipolar:
+                return np.where(part > 0, 1, -1).astype(x.dtype)
+            steps = round_half_up((part.astype(float) - self.offset) / self.step)
+            return np.clip(steps, x.low, x.high).astype(x.dtype)
+
+        rows = max(1, (1 << 20) // self.width)
+        convert = scale(np.arange(256)).__getitem__ if values.dtype == np.uint8 else scale
+        codes = np.empty(values.shape, x.dtype)
+        for first in range(0, len(values), rows):
+            codes[first : first + rows] = convert(values[first : first + rows])
+        return codes
+
+    def describe(self, x: Format) -> str:
+        height, width, channels = self.shape
+        each = (
+            "unchanged"
+            if (self.offset, self.step) == (0, 1)
+            else _formula(self.offset, self.step, x)
+        )
+        colours = f" of {channels} channels" if channels > 1 else ""
+        return f"{height} rows of {width} pixels{colours}, each {each}"
+
+
+def _formula(offset: float, step: float, x: Format) -> str:
+    shifted = f"value {'+' if offset < 0 else '-'} {spell(abs(offset))}"
+    return f"floor(({shifted}) / {spell(step)} + 0.5), clipped to {x.low}..{x.high}"
+
+
 def _unseen(table: Table, column: Column, rows: Ints, taken_as: str) -> str:
     cells = list(dict.fromkeys(repr(column.cell(row)) for row in rows[:200]))
     return (
@@ -172,4 +212,6 @@ def _unseen(table: Table, column: Column, rows: Ints, taken_as: str) -> str:
     )
 
 
-Rule = Annotated[Unchanged | Scaled | Levels | TwoValued | Categories, Field(discriminator="rule")]
+Rule = Annotated[
+    Unchanged | Scaled | Levels | TwoValued | Categories | Pixels, Field(discriminator="rule")
+]

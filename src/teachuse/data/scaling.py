@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from teachuse.data.rules import Levels, Scaled
+from teachuse.data.rules import Levels, Pixels, Scaled
+from teachuse.data.table import Table
+from teachuse.errors import InputError
 from teachuse.fixed import Format, round_half_up
 
 FLAGGED_FROM = 0.05  # the share of missing cells from which being missing is an input too
@@ -28,13 +30,13 @@ def _tidy(value: float, step: float) -> float:
     return round(value, 2 - math.floor(math.log10(step)))
 
 
-def scaled(name: str, cells: np.ndarray, x: Format, flag_code: int) -> Scaled:
+def scaled(name: str, cells: np.ndarray, x: Format, flag_code: int, room: float = 1) -> Scaled:
     numbers = cells[~np.isnan(cells)].astype(float)
     low, high = _span(numbers)
     within = np.clip(numbers, low, high)
     mean, codes = float(within.mean()), x.high - x.low
     middle = (x.high + x.low + 1) // 2
-    step = (high - low) / codes or 1.0
+    step = room * (high - low or max(abs(low), 1)) / codes
     whole = bool((numbers == np.floor(numbers)).all())
     if whole:
         step = 2.0 ** math.ceil(math.log2(step))
@@ -65,3 +67,30 @@ def levels(name: str, cells: np.ndarray) -> Levels:
         found = np.unique(np.quantile(numbers, shares, method="higher"))
         thresholds = found[found > numbers.min()] if found.max() > numbers.min() else thresholds[:1]
     return Levels(column=name, thresholds=thresholds.tolist(), fill=float(np.median(numbers)))
+
+
+def pixels(
+    table: Table, block: np.ndarray, plain: Format | None, bits: int
+) -> tuple[Pixels, Format]:
+    """One rule for all the pixels. `plain` is their format if they go in unchanged."""
+    assert table.image
+    low, high = float(block.min()), float(block.max())
+    if not math.isfinite(high - low):
+        raise InputError(f"{table.source} has pixels that are not numbers (NaN)")
+    names = table.names[0], table.names[block.shape[1] - 1]
+    if plain:
+        return Pixels(column=names[0], last=names[1], shape=table.image, offset=0, step=1), plain
+    some = block[:: max(1, len(block) // 2_000)]
+    if bits == 1:
+        # The one threshold lies between the mean and the middle of the range.
+        step = (float(some.mean()) + (low + high) / 2) - 2 * low or 1.0
+    else:
+        step = (high - low) / (1 << bits) or 1.0
+    if block.dtype.kind in "iu" or (some == np.floor(some)).all():
+        step = 2.0 ** max(round(math.log2(step)) if bits == 1 else math.ceil(math.log2(step)), 0)
+        offset = low if bits == 1 else low + (step // 2)
+        bits = min(bits, max(int((high - low) / step).bit_length(), 1))
+    else:
+        offset = low if bits == 1 else low + step / 2
+    rule = Pixels(column=names[0], last=names[1], shape=table.image, offset=offset, step=step)
+    return rule, Format(bits)

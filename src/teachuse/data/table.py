@@ -10,6 +10,7 @@ from teachuse.errors import InputError
 from teachuse.fixed import Flags, Ints
 
 NO_WORD = -1
+Columns = str | int | Sequence[str | int]
 
 
 def spell(number: float) -> str:
@@ -26,13 +27,19 @@ class Column:
     words: list[str] = field(default_factory=list)
     word_at: Ints | None = None  # an index into `words`, or NO_WORD; None if there are no words
     nominal: bool = False  # the file declares that even its numbers are categories
+    spellings: dict[float, str] = field(default_factory=dict)  # of zero-padded codes: 7 → 007
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def take(self, rows: Ints) -> "Column":
         word_at = None if self.word_at is None else self.word_at[rows]
-        return Column(self.name, self.numbers[rows], self.words, word_at, self.nominal)
+        return Column(
+            self.name, self.numbers[rows], self.words, word_at, self.nominal, self.spellings
+        )
+
+    def spell(self, number: float) -> str:
+        return self.spellings.get(number) or spell(number)
 
     @property
     def is_number(self) -> Flags:
@@ -48,7 +55,7 @@ class Column:
         which = np.searchsorted(numbers, self.numbers)  # NaN sorts last, onto ""
         if self.word_at is not None:
             which = np.where(self.word_at == NO_WORD, which, len(numbers) + 1 + self.word_at)
-        texts = [*map(spell, numbers.tolist()), "", *self.words]
+        texts = [*map(self.spell, numbers.tolist()), "", *self.words]
         present = np.bincount(which, minlength=len(texts)) > 0
         kept = [text for text, used in zip(texts, present.tolist(), strict=True) if used]
         return kept, (np.cumsum(present) - 1)[which]
@@ -56,7 +63,7 @@ class Column:
     def cell(self, row: int) -> str:
         if self.word_at is not None and self.word_at[row] != NO_WORD:
             return self.words[self.word_at[row]]
-        return "" if np.isnan(self.numbers[row]) else spell(self.numbers[row])
+        return "" if np.isnan(self.numbers[row]) else self.spell(self.numbers[row])
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,13 +87,20 @@ class Table:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    def block(self, columns: list[Column]) -> np.ndarray | None:
+        """`matrix`, if those are just its columns: one pass over it beats one for each."""
+        if self.matrix is None or len(columns) != self.matrix.shape[1]:
+            return None
+        same = all(ours is theirs for ours, theirs in zip(self.columns, columns, strict=False))
+        return self.matrix if same else None
+
     def line(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
     def error(self, row: int, column: Column, problem: str) -> InputError:
         return InputError(f"{self.source}, {self.line(row)}, {called(column.name)}: {problem}")
 
-    def select(self, spec: str | Sequence[str | int]) -> list[int]:
+    def select(self, spec: Columns) -> list[int]:
         """The columns that `spec` names: names, or positions from 1, with commas and ranges."""
         if isinstance(spec, int):
             spec = [spec]

@@ -9,7 +9,6 @@ import numpy as np
 
 from teachuse import tools
 from teachuse.checking import Check
-from teachuse.data.read import read_table
 from teachuse.data.table import Table
 from teachuse.errors import FitError, InputError
 from teachuse.export.module import Module
@@ -91,7 +90,7 @@ def build(
     if lesson is None:
         top = ScanShell(core)
     else:
-        rows = _lesson_rows(network, read_table(lesson), notes)
+        rows = _lesson_rows(network, network.encoder.read(lesson), notes)
         top = LessonShell(chosen, _player(module, core, rows, chosen, pace, notes))
 
     tools.announce_first_run(progress, "yosys")

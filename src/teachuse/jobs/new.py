@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from teachuse import nets
+from teachuse.data.weights import read_weights
 from teachuse.errors import InputError
 from teachuse.files import PathLike, check_output
 from teachuse.nets.neuron.design import Neuron
-from teachuse.nets.neuron.weights import Rows, read_weights, with_weights
+from teachuse.nets.neuron.weights import Rows, with_weights
 from teachuse.network import Network
 
 

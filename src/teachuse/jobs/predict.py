@@ -6,7 +6,6 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from teachuse.data.read import read_table
 from teachuse.data.table import Table
 from teachuse.devices import open_device
 from teachuse.files import PathLike
@@ -60,11 +59,15 @@ def predict(
     data: PathLike | Table,
     *,
     on: str = "model",
+    header: bool | None = None,
+    sheet: str | None = None,
     progress: Progress = SILENT,
 ) -> Prediction:
     network, notes = load(model), []
     progress.stage("Reading")
-    codes = network.encoder.codes(read_table(data), network.design.x, notes)
+    table = network.encoder.read(data, header=header, sheet=sheet)
+    notes += table.notes
+    codes = network.encoder.codes(table, network.design.x, notes)
     progress.stage(f"Answering on {on}")
     with open_device(on, network.design, network.state) as device:
         answers = device.use(codes)

@@ -8,7 +8,6 @@ from typing import Any
 
 from teachuse import tools
 from teachuse.checking import Check, check, effort
-from teachuse.data.read import read_table
 from teachuse.data.table import Table
 from teachuse.devices import SIMULATORS, simulator_class
 from teachuse.devices.simulator import Sources
@@ -62,7 +61,7 @@ def verify(
         design = design.but(lanes=lanes) if lanes else design
         state = design.layout.blank() if blank else state
     try:
-        rows = None if data is None else network.samples(read_table(data))
+        rows = None if data is None else network.samples(network.encoder.read(data))
     except NoRowsError as error:
         raise CheckError(f"{error}, so there is nothing to check") from None
 

@@ -187,6 +187,10 @@ class Model(Device):
     def clear(self) -> None:
         self.state = self.layout.blank()
 
+    def nets(self, x: np.ndarray) -> np.ndarray:
+        """Rows × nodes or classes: every net, where an answer carries only the winner's."""
+        return self.use(x).net
+
     def codes(self, x: np.ndarray) -> np.ndarray:
         """`x` in one of the few types that the compiled loops are built for."""
         narrow = self.terminal.x.dtype

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
 from teachuse.nets.base import Design, Model
 from teachuse.state import State
 from teachuse.stream import Answers, Samples
@@ -52,6 +54,7 @@ class Recipe:
 
     one_node_a_class = False  # for kinds whose nodes only say yes or no
     order_matters = True
+    changeable: tuple[str, ...] = ("lanes",)  # options that a saved model can be given anew
     most_epochs: int | None = None
 
     def __init__(self, kind: type[Design]) -> None:
@@ -61,8 +64,16 @@ class Recipe:
         """The width of a scaled number, unless the user gives one; at 1 it becomes levels."""
         return 8
 
+    def pixel_bits(self, images: np.ndarray) -> int:
+        """The width of a pixel of these images, unless the user gives one."""
+        return 4
+
     def design(self, lesson: Lesson) -> Design:
         return self.kind(**{**lesson.shape, **lesson.options})
+
+    def open_ended(self, lesson: Lesson) -> Design:
+        """A design with room for rows that are still to come."""
+        return self.design(lesson)
 
     def work(self, design: Design) -> int:
         """About how many operations the model spends on one sample."""
@@ -73,7 +84,7 @@ class Recipe:
         return run.design
 
     def can_converge(self, design: Design, samples: Samples, state: State) -> bool:
-        """Whether more epochs must end in one with no change."""
+        """Whether to go on past a plateau, since more epochs must end with every row right."""
         return False
 
     def verdict(self, samples: Samples, run: Run, retrain: Callable[[Design], Run]) -> Verdict:

@@ -34,7 +34,7 @@ class Training:
         report = {
             "kind": design.kind,
             "rows": len(table),
-            "columns": len(encoder.inputs),
+            "columns": len(encoder.used),
             "inputs": design.inputs,
             "targets": [target.column for target in encoder.targets],
             "classes": first.labels,

@@ -2,7 +2,12 @@
 
 import numpy as np
 
+from teachuse.data.columns import sorted_values
+from teachuse.data.rules import match
+from teachuse.data.times import time_order
+from teachuse.errors import InputError
 from teachuse.fixed import Flags, Ints
+from teachuse.training.dataset import Dataset, Roles
 
 FOLDS = 5
 FEWEST_ROWS = 20
@@ -28,12 +33,28 @@ def _folds(groups: Ints, labels: Ints, seed: int) -> Ints:
     return fold_of[groups]
 
 
-def held_out(codes: Ints, labels: Ints, seed: int) -> list[Flags]:
+def held_out(dataset: Dataset, roles: Roles, seed: int) -> list[Flags]:
     """A mask for each validation run; none if there are too few rows for it to mean anything."""
-    if len(codes) < FEWEST_ROWS:
+    table, codes, labels = dataset.table, dataset.codes, dataset.classes[:, 0]
+    if roles.time:
+        times = time_order(table, table.columns[table.select(roles.time)[0]])[dataset.rows]
+        cut = max(np.quantile(times, 1 - 1 / FOLDS, method="higher"), np.unique(times)[:2].max())
+        if times.min() == times.max():
+            raise InputError("--time names a column with only one time in it")
+        return [times >= cut]
+    if roles.group:
+        texts, which = table.columns[table.select(roles.group)[0]].spelled()
+        groups = np.unique(
+            match(texts, sorted_values(texts))[which][dataset.rows], return_inverse=True
+        )[1]
+        if groups.max() == 0:
+            raise InputError("--group names a column with only one group in it")
+    elif len(codes) < FEWEST_ROWS:
         return []
-    groups = _alike(codes)
-    if groups.max() + 1 < len(codes) / 2:  # a few patterns, often met: new rows will repeat them
-        groups = np.arange(len(codes))
+    else:
+        groups = _alike(codes)
+        if groups.max() + 1 < len(codes) / 2:  # a few patterns, often met: new rows repeat them
+            groups = np.arange(len(codes))
     folds = _folds(groups, labels, seed)
-    return [folds == fold for fold in range(FOLDS if len(codes) <= ALL_FOLDS_UP_TO else 1)]
+    every = len(codes) <= ALL_FOLDS_UP_TO or groups.max() < 4 * FOLDS
+    return [folds == fold for fold in range(min(FOLDS if every else 1, groups.max() + 1))]

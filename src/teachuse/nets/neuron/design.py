@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
-from teachuse.fixed import Format, Ints
+from teachuse.fixed import Format, Ints, exact
 from teachuse.nets.base import Design, Model, Timing
 from teachuse.state import Layout, Region, State
 
@@ -20,14 +20,6 @@ if TYPE_CHECKING:
 MAX_NET_BITS = 62
 MAX_REGISTER_WORDS = 4_096  # past this a core uses RAM, whatever its lanes
 SMALL_NODE_CELLS = 3_800
-
-
-def exact(value: object) -> Fraction:
-    """The number as it was written, so that 0.1 is one tenth."""
-    try:
-        return Fraction(str(value))
-    except (ValueError, ZeroDivisionError):
-        raise ValueError("it should be a number such as 1, 0.25 or 1/8") from None
 
 
 Exact = Annotated[Fraction, BeforeValidator(exact), PlainSerializer(str)]

@@ -16,6 +16,10 @@ class NeuronModel(Model):
         self.design = design
         self._fits_32_bits = design.net.bits <= 32
 
+    def nets(self, x: np.ndarray) -> np.ndarray:
+        layer = self.design.but(classes=None, outputs=self.design.neurons)
+        return NeuronModel(layer, self.state).use(x).net
+
     def _run(self, samples: Samples) -> Answers:
         d, answers = self.design, Answers.empty(len(samples), self.terminal.nodes)
         _run(

@@ -17,7 +17,8 @@ from teachuse.stream import Answers, Samples
 
 # The margin, as a number of corrections by a typical row. A wide margin averages many rows
 # into each weight, as a small learning rate would, and costs no extra logic.
-MARGIN_STEPS = 8
+MARGIN_STEPS = 32
+ROWS_AN_INPUT = 30
 _OPTION = {"weights": "weight_bits", "biases": "bias_bits"}
 
 
@@ -43,6 +44,8 @@ def _widest(design: Neuron) -> Neuron:
 
 
 class NeuronRecipe(Recipe):
+    changeable = ("lanes", "rate", "theta", "margin", "weight_bits", "bias_bits", "bias_gain")
+
     def code_bits(self, options: dict[str, Any]) -> int:
         # A weight must hold several corrections, each as large as an input.
         return min(max(options.get("weight_bits", 16) - 3, 5), 8)
@@ -57,7 +60,7 @@ class NeuronRecipe(Recipe):
         some = lesson.samples.x[:: max(1, len(lesson.samples) // 2_000)].astype(float)
         # The bias learns as an input of typical size would.
         gain = 4 ** round(np.log2(max(np.sqrt(np.mean(some**2)), 1)))
-        chosen: dict[str, Any] = {"bias_gain": gain, "weight_bits": max(16, base.weight_bits)}
+        chosen: dict[str, Any] = {"bias_gain": gain, "weight_bits": base.weight_bits + 1}
         weight_bits = options.get("weight_bits", chosen["weight_bits"])
         chosen["bias_bits"] = min(weight_bits + base.input_bits - 1, 48)
         if "theta" not in options:
@@ -67,6 +70,13 @@ class NeuronRecipe(Recipe):
             chosen["margin"] = Fraction(int(steps * length)) * base.rate
         return self.kind(**{**chosen, **options})
 
+    def open_ended(self, lesson: Lesson) -> Design:
+        bits = lesson.shape["input_bits"]
+        first = _neuron(self.design(lesson))
+        # A wide margin takes many passes to settle, and a stream gets one.
+        roomy = {"weight_bits": bits + 12, "margin": first.margin // 16}
+        return self.design(replace(lesson, options=roomy | lesson.options))
+
     def resized(self, lesson: Lesson, run: Run) -> Design:
         design = _neuron(run.design)
         if "weight_bits" in lesson.options:
@@ -75,7 +85,8 @@ class NeuronRecipe(Recipe):
             sizes = {option: getattr(_widest(design), option) for option in _OPTION.values()}
         else:
             # One spare bit, for what it may learn in the field.
-            sizes = {option: max(8, bits + 1) for option, bits in _needed(run).items()}
+            first = self.design(lesson)
+            sizes = {o: max(getattr(first, o), bits + 1) for o, bits in _needed(run).items()}
             if lesson.plain and max(sizes.values()) <= 32:
                 sizes = dict.fromkeys(sizes, max(sizes.values()))
             sizes = {o: min(bits, getattr(_widest(design), o)) for o, bits in sizes.items()}
@@ -86,6 +97,9 @@ class NeuronRecipe(Recipe):
         return separability(samples, design.classes, wrong)
 
     def can_converge(self, design: Design, samples: Samples, state: State) -> bool:
+        # Few rows of many columns are separable by chance, and fitting them all only overfits.
+        if _neuron(design).margin and len(samples) < ROWS_AN_INPUT * design.inputs:
+            return False
         return self._separability(design, samples, state).separable is True
 
     def verdict(self, samples: Samples, run: Run, retrain: Callable[[Design], Run]) -> Verdict:

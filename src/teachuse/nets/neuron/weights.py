@@ -3,39 +3,18 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from teachuse.data.readers.delimited import read_rows
 from teachuse.errors import InputError
-from teachuse.fixed import Format, round_fraction
-from teachuse.nets.neuron.design import Neuron, exact
+from teachuse.fixed import Format, exact, round_fraction
+from teachuse.nets.neuron.design import Neuron
 from teachuse.state import State
 
 Rows = Sequence[Sequence[Any]]
 ROUNDED_BITS = 16  # for weights with more decimals than an exact unit can serve
 EXACT_SCALES = 1 << 16
-
-
-def read_weights(path: Path) -> list[list[Fraction]]:
-    rows = []
-    for line, cells, _ in read_rows(path):
-        row = []
-        for column, cell in enumerate(cells, 1):
-            try:
-                # A comma that did not separate cells is a decimal one.
-                row.append(exact(cell.replace(",", ".").replace("−", "-")))
-            except ValueError:
-                raise InputError(
-                    f"{path}, line {line}, column {column}: {cell!r} is not a number. The file "
-                    "has no header: each line is a neuron's weights, then its bias."
-                ) from None
-        if rows and len(row) != len(rows[0]):
-            raise InputError(f"{path}, line {line}: {len(row)} numbers, not {len(rows[0])}")
-        rows.append(row)
-    return rows
 
 
 def with_weights(kind: type[Neuron], rows: Rows, given: dict[str, Any]) -> tuple[Neuron, State]:

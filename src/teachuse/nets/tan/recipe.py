@@ -29,6 +29,9 @@ class TanRecipe(Recipe):
     def code_bits(self, options: dict[str, Any]) -> int:
         return 1
 
+    def pixel_bits(self, images: np.ndarray) -> int:
+        return 1
+
     def design(self, lesson: Lesson) -> Design:
         design = super().design(lesson)
         if "capacity" in lesson.options or design.inputs * design.input_bits <= TABLE_BITS:

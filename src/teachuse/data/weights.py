@@ -1,0 +1,27 @@
+"""A file of weights: a row a neuron, kept as exact fractions."""
+
+from fractions import Fraction
+from pathlib import Path
+
+from teachuse.data.readers.delimited import read_rows
+from teachuse.errors import InputError
+from teachuse.fixed import exact
+
+
+def read_weights(path: Path) -> list[list[Fraction]]:
+    rows = []
+    for line, cells, _ in read_rows(path):
+        row = []
+        for column, cell in enumerate(cells, 1):
+            try:
+                # A comma that did not separate cells is a decimal one.
+                row.append(exact(cell.replace(",", ".").replace("−", "-")))
+            except ValueError:
+                raise InputError(
+                    f"{path}, line {line}, column {column}: {cell!r} is not a number. The file "
+                    "has no header: each line is a neuron's weights, then its bias."
+                ) from None
+        if rows and len(row) != len(rows[0]):
+            raise InputError(f"{path}, line {line}: {len(row)} numbers, not {len(rows[0])}")
+        rows.append(row)
+    return rows

@@ -1,0 +1,177 @@
+"""scikit-learn estimators. They predict with the integer model, exactly as the hardware would."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from teachuse import nets
+from teachuse.data.encoder import Target
+from teachuse.data.fitting import fit_encoder
+from teachuse.data.readers.arrays import table_from_arrays
+from teachuse.data.table import Table, spell
+from teachuse.errors import InputError
+from teachuse.files import PathLike
+from teachuse.fixed import Ints
+from teachuse.network import Network
+from teachuse.training.dataset import Dataset, wishes_of
+from teachuse.training.learner import Learner, Settings
+
+# The first batch of `partial_fit` fixes the scales, so later batches get this much more range.
+STREAM_ROOM, STREAM_EXTRA_BITS = 8, 3
+
+
+def target_for(table: Table, classes: np.ndarray, name: object = None) -> Target:
+    labels = [spell(c) if isinstance(c, float) else str(c) for c in classes.tolist()]
+    column = name if isinstance(name, str) else "label"
+    while column in table.names:
+        column += "_"
+    return Target(column=column, labels=labels)
+
+
+class _Classifier(ClassifierMixin, BaseEstimator):
+    """A subclass names its kind; its parameters but the three below are design options."""
+
+    _kind: ClassVar[str]
+    epochs: int | None
+    balance: bool
+    random_state: Any
+
+    network_: Network
+    classes_: np.ndarray
+    n_iter_: int
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _table(self, x: Any, *, reset: bool) -> Table:
+        names = [str(name) for name in x.columns] if hasattr(x, "columns") else None
+        has_text = names and any(getattr(d, "kind", "O") not in "biuf" for d in x.dtypes)
+        checks: dict[str, Any] = {"skip_check_array": True} if has_text else {}
+        checked = validate_data(self, x, reset=reset, ensure_all_finite="allow-nan", **checks)
+        return table_from_arrays(
+            checked, names=names if hasattr(self, "feature_names_in_") else None
+        )
+
+    def _class_numbers(self, table: Table, y: Any, classes: Any = None) -> Ints:
+        if y is None:
+            raise InputError("fitting requires y to be passed, but the target y is None")
+        labels = column_or_1d(y, warn=True)
+        check_classification_targets(labels)
+        if len(labels) != len(table):
+            raise InputError(f"X has {len(table)} rows, but y has {len(labels)}")
+        found, numbers = np.unique(labels, return_inverse=True)
+        self.classes_ = found if classes is None else unique_labels(classes)
+        if len(self.classes_) < 2:
+            raise InputError("y holds only one class; there is nothing to tell apart")
+        if len(strays := np.setdiff1d(found, self.classes_)):
+            raise InputError(f"y holds {strays.tolist()}, which are not among the classes")
+        return np.searchsorted(self.classes_, found)[numbers][:, None]
+
+    def _learner(self, table: Table, numbers: Ints, name: object, *, streaming: bool) -> Learner:
+        options = {k: v for k, v in self.get_params().items() if v is not None}
+        epochs, balance = options.pop("epochs", None), options.pop("balance")
+        seed = options.pop("random_state", 0)
+        seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(1 << 31))
+        recipe = nets.design_class(self._kind).recipe()
+        wishes = wishes_of(table, recipe, options, raw=False)
+        if streaming:
+            wishes = replace(
+                wishes, room=STREAM_ROOM, code_bits=wishes.code_bits + STREAM_EXTRA_BITS
+            )
+        fitted = fit_encoder(table, [target_for(table, self.classes_, name)], {}, wishes)
+        settings = Settings(epochs, None, balance, seed, options)
+        return Learner(recipe, Dataset.encoded(table, fitted, numbers), settings)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        table = self._table(X, reset=True)
+        numbers = self._class_numbers(table, y)
+        learner = self._learner(table, numbers, getattr(y, "name", None), streaming=False)
+        run = learner.learn()
+        self.network_ = Network(run.design, run.state, learner.dataset.encoder, self._kind)
+        self.n_iter_ = run.epochs
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Teach each row once, in order, as the chip would. The first call needs `classes`."""
+        first = not hasattr(self, "network_")
+        if first and classes is None:
+            raise InputError("classes must be passed on the first call to partial_fit")
+        repeated = not first and classes is not None
+        if repeated and not np.array_equal(unique_labels(classes), self.classes_):
+            raise InputError("classes is not the same as on the last call to partial_fit")
+        table = self._table(X, reset=first)
+        numbers = self._class_numbers(table, y, classes if first else self.classes_)
+        if first:
+            learner = self._learner(table, numbers, getattr(y, "name", None), streaming=True)
+            design = learner.recipe.open_ended(learner.lesson)
+            encoder = learner.dataset.encoder
+            self.network_ = Network(design, design.initial_state(), encoder, self._kind)
+        network = self.network_
+        model = network.design.model(network.state)
+        model.teach(network.encoder.codes(table, network.design.x), numbers)
+        self.network_, self.n_iter_ = replace(network, state=model.state), 1
+        return self
+
+    def _codes(self, x: Any) -> Ints:
+        check_is_fitted(self, "network_")
+        return self.network_.encoder.codes(self._table(x, reset=False), self.network_.design.x)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """An undecided answer is given as the first class, as `out_y` gives it."""
+        codes, network = self._codes(X), self.network_
+        return self.classes_[network.design.model(network.state).use(codes).y[:, 0]]
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The integer net of each class; of two classes, how far the second leads."""
+        codes, network = self._codes(X), self.network_
+        nets = network.design.model(network.state).nets(codes).astype(float)
+        return nets if nets.shape[1] > 2 else np.diff(nets, prepend=0)[:, -1]
+
+    def save(self, path: PathLike) -> None:
+        """Write a model file, for every command of teachuse."""
+        check_is_fitted(self, "network_")
+        self.network_.save(path)
+
+    def to_verilog(self, folder: PathLike, **options: Any) -> Path:
+        """`teachuse.verilog` on the fitted network. Returns the path of the core."""
+        from teachuse.jobs.verilog import verilog
+
+        check_is_fitted(self, "network_")
+        return verilog(self.network_, folder, **options).verilog
+
+
+class PerceptronClassifier(_Classifier):
+    """An integer perceptron that scales its own inputs. None takes `train`'s default."""
+
+    _kind = "perceptron"
+
+    def __init__(
+        self,
+        *,
+        epochs: int | None = None,
+        margin: float | None = None,
+        theta: float | None = None,
+        rate: float | None = None,
+        input_bits: int | None = None,
+        weight_bits: int | None = None,
+        lanes: int | None = None,
+        balance: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.epochs = epochs
+        self.margin = margin
+        self.theta = theta
+        self.rate = rate
+        self.input_bits = input_bits
+        self.weight_bits = weight_bits
+        self.lanes = lanes
+        self.balance = balance
+        self.random_state = random_state

@@ -1,0 +1,135 @@
+"""One kind of network on one dataset: choosing its design, teaching it, and validating it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from teachuse.device import Device
+from teachuse.errors import InputError
+from teachuse.fixed import Flags, Ints
+from teachuse.nets.base import Design
+from teachuse.nets.recipe import Lesson, Recipe, Run, Verdict
+from teachuse.network import Network
+from teachuse.progress import SILENT, Progress
+from teachuse.stream import Samples
+from teachuse.training.dataset import FORMAT_OPTIONS, Dataset
+from teachuse.training.loop import teach
+from teachuse.training.schedule import Schedule
+from teachuse.training.scores import Scores
+
+Order = Literal["file", "shuffled"]
+TEXTBOOK_ROWS = 256  # a two-valued table up to this size is taught as the textbook would
+
+
+@dataclass(frozen=True)
+class Settings:
+    epochs: int | None = None
+    order: Order | None = None
+    balance: bool = True
+    seed: int = 0
+    options: dict[str, Any] = field(default_factory=dict)  # design options that the user gave
+    start: Network | None = None  # the model to go on from
+
+    def __post_init__(self) -> None:
+        if self.epochs is not None and self.epochs < 1:
+            raise InputError(f"--epochs is {self.epochs}, but it should be 1 or more")
+        if self.seed < 0:
+            raise InputError(f"--seed is {self.seed}, but it should be 0 or more")
+        if self.order not in (None, "file", "shuffled"):
+            raise InputError(f"--order is {self.order!r}, but it should be file or shuffled")
+
+
+class Learner:
+    def __init__(
+        self, recipe: Recipe, dataset: Dataset, settings: Settings, progress: Progress = SILENT
+    ) -> None:
+        self.recipe, self.dataset, self.settings, self.progress = (
+            recipe,
+            dataset,
+            settings,
+            progress,
+        )
+        fitted, options = dataset.fitted, dict(settings.options)
+        self.textbook = fitted.plain and fitted.x.bits == 1 and len(dataset.rows) <= TEXTBOOK_ROWS
+        shuffled = recipe.order_matters and not self.textbook
+        shuffled = settings.order == "shuffled" if settings.order else shuffled
+        self.schedule = Schedule(
+            settings.epochs, shuffled, shuffled and settings.balance, settings.seed
+        )
+        shape = self._shape(options)
+        nodes = shape["outputs"]
+        self.samples: Samples = dataset.encoder.samples(dataset.codes, dataset.classes, nodes)
+        self.lesson = Lesson(self.samples, shape, options, fitted.plain, settings.seed)
+
+    def _shape(self, options: dict[str, Any]) -> dict[str, Any]:
+        """The design options that the table decides. The user may repeat them, but not differ."""
+        targets, x = self.dataset.encoder.targets, self.dataset.fitted.x
+        shape: dict[str, Any] = {"inputs": self.dataset.encoder.width, "outputs": len(targets)}
+        labels = len(targets[0].labels)
+        if labels > 2 or (options.get("classes") == 2 and len(targets) == 1):
+            shape["outputs" if self.recipe.one_node_a_class else "classes"] = labels
+        for name in ("inputs", "outputs", "classes"):
+            if (asked := options.pop(name, None)) not in (None, shape.get(name)):
+                raise InputError(f"--{name} is {asked}, but the table gives {shape.get(name, 2)}")
+        for name in FORMAT_OPTIONS:
+            options.pop(name, None)
+        return shape | {"input_bits": x.bits, "signed": x.signed, "bipolar": x.bipolar}
+
+    def teach(
+        self,
+        design: Design,
+        stage: str = "Teaching",
+        device: Device | None = None,
+        trace: bool = False,
+    ) -> Run:
+        start = self.settings.start
+        return teach(
+            design,
+            self.samples,
+            self.schedule,
+            start=start.state if start else None,
+            device=device,
+            trace=trace,
+            progress=self.progress,
+            stage=stage,
+        )
+
+    def learn(self, stage: str = "Teaching") -> Run:
+        """Train on the model, and let the kind fit its widths to what that needed."""
+        if start := self.settings.start:
+            return self.teach(self._continued(start.design), stage)
+        run = self.teach(self.recipe.design(self.lesson), stage)
+        design = self.recipe.resized(self.lesson, run)
+        if design != run.design and run.model.saturated:
+            run = self.teach(design, stage)
+            design = self.recipe.resized(self.lesson, run)
+        return replace(run, design=design, state=design.layout.checked(run.state))
+
+    def _continued(self, design: Design) -> Design:
+        for name, value in self.settings.options.items():
+            if name not in self.recipe.changeable and value != getattr(design, name, None):
+                allowed = ", ".join(f"--{n.replace('_', '-')}" for n in self.recipe.changeable)
+                raise InputError(
+                    f"--{name.replace('_', '-')} is fixed by the model; with --from only "
+                    f"{allowed} can change"
+                )
+        return design.but(**self.settings.options)
+
+    def scores(self, run: Run, codes: Ints, classes: Ints) -> Scores:
+        answers = run.design.model(run.state).use(codes)
+        return Scores(classes, self.dataset.encoder.answered(answers))
+
+    def validate(self, folds: list[Flags]) -> Scores | None:
+        """Each fold is scored by a whole separate training that never saw it."""
+        parts, dataset = [], self.dataset
+        order = "shuffled" if self.schedule.shuffled else "file"
+        for held in folds:
+            settings = replace(self.settings, order=order)
+            run = Learner(self.recipe, dataset.only(~held), settings, self.progress).learn(
+                "Validating"
+            )
+            parts.append(self.scores(run, dataset.codes[held], dataset.classes[held]))
+        return Scores.join(parts) if parts else None
+
+    def verdict(self, run: Run) -> Verdict:
+        verdict = self.recipe.verdict(self.samples, run, lambda wider: self.teach(wider, "Judging"))
+        return replace(verdict, conflict=self.dataset.rows[verdict.conflict].tolist())
