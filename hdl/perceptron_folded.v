@@ -67,9 +67,6 @@ module perceptron_folded (
   reg [1:0] unit = 2'h0;
   reg up = 1'h0;
   reg [9:0] wake_count = 10'h000;
-  reg [7:0] biases_line_t0;
-  reg [1:0] sample_line_t0;
-  reg [15:0] weights_line_t0;
 
   // Wires
   wire in_ready_t0;
@@ -106,10 +103,10 @@ module perceptron_folded (
   wire answer_to_take;
   wire biases_addressed;
   wire [7:0] biases_line;
-  wire [1:0] biases_read_addr;
+  wire [1:0] biases_read_line;
   wire biases_write;
-  wire [1:0] biases_write_addr;
   wire [7:0] biases_write_data;
+  wire [1:0] biases_write_line;
   wire clearing;
   wire decide_to_answer;
   wire decide_to_learn;
@@ -137,16 +134,13 @@ module perceptron_folded (
   wire waiting;
   wire weights_addressed;
   wire [15:0] weights_line;
-  wire [4:0] weights_read_addr;
+  wire [4:0] weights_read_line;
   wire weights_write;
-  wire [4:0] weights_write_addr;
   wire [15:0] weights_write_data;
+  wire [4:0] weights_write_line;
   wire [1:0] x;
 
   // Logic
-  assign biases_line = biases_line_t0;
-  assign sample_line = sample_line_t0;
-  assign weights_line = weights_line_t0;
   assign last_beat = beat == 3'h7;
   assign last_unit = unit == 2'h2;
   assign waiting = phase_take & wake_count[9];
@@ -215,44 +209,41 @@ module perceptron_folded (
   assign state_rdata = biases_addressed ? biases_line : ((weights_addressed & state_addr[0]) ?
       weights_line[15:8] : ((weights_addressed & !state_addr[0]) ? weights_line[7:0] : 8'h00));
   assign biases_write_data = clearing ? 8'h00 : (biases_write_t0 ? state_wdata : taught_bias);
-  assign biases_write_addr = clearing ? clear_line[1:0] : (biases_write_t0 ? state_addr[1:0] :
+  assign biases_write_line = clearing ? clear_line[1:0] : (biases_write_t0 ? state_addr[1:0] :
       line_unit);
   assign weights_write_data = clearing ? 16'h0000 : (weights_write_t0 ? { weights_write_data_t0,
       weights_write_data_t1 } : { taught_1, taught_0 });
-  assign weights_write_addr = clearing ? clear_line : (weights_write_t0 ? state_addr[5:1] :
+  assign weights_write_line = clearing ? clear_line : (weights_write_t0 ? state_addr[5:1] :
       line_read);
-  assign biases_read_addr = serve_t0 ? state_addr[1:0] : unit;
-  assign weights_read_addr = serve_t0 ? state_addr[5:1] : line;
+  assign biases_read_line = serve_t0 ? state_addr[1:0] : unit;
+  assign weights_read_line = serve_t0 ? state_addr[5:1] : line;
   assign out_undecided = 1'h0;
 
   // Memories and wiring
-  (* no_rw_check = "1" *)
-  reg [7:0] biases [2:0];
-  always @(posedge clk) begin
-    if (biases_write)
-      biases[biases_write_addr] <= biases_write_data;
-  end
-  always @(posedge clk) begin
-    biases_line_t0 <= biases[biases_read_addr];
-  end
-  (* no_rw_check = "1" *)
-  reg [1:0] sample [7:0];
-  always @(posedge clk) begin
-    if (sample_write)
-      sample[beat] <= in_x;
-  end
-  always @(posedge clk) begin
-    sample_line_t0 <= sample[beat];
-  end
-  (* no_rw_check = "1" *)
-  reg [15:0] weights [23:0];
-  always @(posedge clk) begin
-    if (weights_write)
-      weights[weights_write_addr] <= weights_write_data;
-  end
-  always @(posedge clk) begin
-    weights_line_t0 <= weights[weights_read_addr];
-  end
+  perceptron_folded_biases biases (
+    .clk(clk),
+    .read_data(biases_line),
+    .read_line(biases_read_line),
+    .write(biases_write),
+    .write_data(biases_write_data),
+    .write_line(biases_write_line)
+  );
+  perceptron_folded_sample sample (
+    .clk(clk),
+    .read_data(sample_line),
+    .read_line(beat),
+    .write(sample_write),
+    .write_data(in_x),
+    .write_line(beat)
+  );
+  perceptron_folded_weights weights (
+    .clk(clk),
+    .read_data(weights_line),
+    .read_line(weights_read_line),
+    .write(weights_write),
+    .write_data(weights_write_data),
+    .write_line(weights_write_line)
+  );
 
   // At each clock edge
   always @(posedge clk)
@@ -367,47 +358,55 @@ module perceptron_folded (
     if (rst) clear_line <= 5'h00;
     else if (clearing & ~state_ready_t0) clear_line <= clear_line_t0;
     else clear_line <= 5'h00;
+endmodule
 
-  // Memory contents at power-up
-  initial begin
-    biases[0] = 8'h00;
-    biases[1] = 8'h00;
-    biases[2] = 8'h00;
+module perceptron_folded_weights (
+  input  wire clk,
+  input  wire [4:0] read_line,
+  input  wire write,
+  input  wire [15:0] write_data,
+  input  wire [4:0] write_line,
+  output reg  [15:0] read_data
+);
+  (* no_rw_check *) reg [15:0] lines [0:23];
+  always @(posedge clk) begin
+    read_data <= lines[read_line];
+    if (write) lines[write_line] <= write_data;
   end
-  initial begin
-    sample[0] = 2'h0;
-    sample[1] = 2'h0;
-    sample[2] = 2'h0;
-    sample[3] = 2'h0;
-    sample[4] = 2'h0;
-    sample[5] = 2'h0;
-    sample[6] = 2'h0;
-    sample[7] = 2'h0;
+  integer n;
+  initial for (n = 0; n <= 23; n = n + 1) lines[n] = 0;
+endmodule
+
+module perceptron_folded_biases (
+  input  wire clk,
+  input  wire [1:0] read_line,
+  input  wire write,
+  input  wire [7:0] write_data,
+  input  wire [1:0] write_line,
+  output reg  [7:0] read_data
+);
+  (* no_rw_check *) reg [7:0] lines [0:2];
+  always @(posedge clk) begin
+    read_data <= lines[read_line];
+    if (write) lines[write_line] <= write_data;
   end
-  initial begin
-    weights[0] = 16'h0000;
-    weights[1] = 16'h0000;
-    weights[2] = 16'h0000;
-    weights[3] = 16'h0000;
-    weights[4] = 16'h0000;
-    weights[5] = 16'h0000;
-    weights[6] = 16'h0000;
-    weights[7] = 16'h0000;
-    weights[8] = 16'h0000;
-    weights[9] = 16'h0000;
-    weights[10] = 16'h0000;
-    weights[11] = 16'h0000;
-    weights[12] = 16'h0000;
-    weights[13] = 16'h0000;
-    weights[14] = 16'h0000;
-    weights[15] = 16'h0000;
-    weights[16] = 16'h0000;
-    weights[17] = 16'h0000;
-    weights[18] = 16'h0000;
-    weights[19] = 16'h0000;
-    weights[20] = 16'h0000;
-    weights[21] = 16'h0000;
-    weights[22] = 16'h0000;
-    weights[23] = 16'h0000;
+  integer n;
+  initial for (n = 0; n <= 2; n = n + 1) lines[n] = 0;
+endmodule
+
+module perceptron_folded_sample (
+  input  wire clk,
+  input  wire [2:0] read_line,
+  input  wire write,
+  input  wire [1:0] write_data,
+  input  wire [2:0] write_line,
+  output reg  [1:0] read_data
+);
+  (* no_rw_check *) reg [1:0] lines [0:7];
+  always @(posedge clk) begin
+    read_data <= lines[read_line];
+    if (write) lines[write_line] <= write_data;
   end
+  integer n;
+  initial for (n = 0; n <= 7; n = n + 1) lines[n] = 0;
 endmodule

@@ -25,7 +25,7 @@ def bench(export, standard="2005"):
 
 def ports(export):
     declaration = r"^  (?:input|output) .*?(\w+)(?: = .*?)?,?$"
-    return re.findall(declaration, export.verilog.read_text(), re.MULTILINE)
+    return re.findall(declaration, export.verilog.read_text().split(");")[0], re.MULTILINE)
 
 
 def test_the_ports_are_the_documented_ones(tmp_path):
@@ -105,7 +105,7 @@ def test_the_first_answer_is_right_though_ram_reads_zero_at_first(tmp_path):
 
     def asleep_for(cycles):
         export.verilog.write_text(
-            text.replace("<= weights[", f"<= $time < {10 * cycles} ? 0 : weights[")
+            text.replace("<= lines[", f"<= $time < {10 * cycles} ? 0 : lines[")
         )
         return bench(export)
 

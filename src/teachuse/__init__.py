@@ -7,12 +7,12 @@ if TYPE_CHECKING:
     from teachuse.data.read import read_table
     from teachuse.devices import open_device
     from teachuse.errors import TeachuseError
-    from teachuse.estimators import PerceptronClassifier
+    from teachuse.estimators.classifiers import PerceptronClassifier
+    from teachuse.estimators.quantise import from_sklearn
     from teachuse.jobs.build import build
     from teachuse.jobs.demo import demo
     from teachuse.jobs.doctor import boards, doctor
     from teachuse.jobs.flash import flash
-    from teachuse.jobs.from_sklearn import from_sklearn
     from teachuse.jobs.new import new
     from teachuse.jobs.predict import predict
     from teachuse.jobs.show import show
@@ -51,7 +51,8 @@ __all__ = [
 _HOMES = {
     "Answers": "stream",
     "Network": "network",
-    "PerceptronClassifier": "estimators",
+    "PerceptronClassifier": "estimators.classifiers",
+    "from_sklearn": "estimators.quantise",
     "Samples": "stream",
     "TeachuseError": "errors",
     "boards": "jobs.doctor",

@@ -59,8 +59,9 @@ class CompiledDevice(Simulator):
             ]
         else:
             # Built blank and loaded through the state port: one library serves every state.
-            texts = {"core.il": to_rtlil(self.design.core(self.layout.blank()), "core").encode()}
-            reading = ["read_rtlil core.il"]
+            logic, memories = to_rtlil(self.design.core(self.layout.blank()), "core", zeroed=False)
+            texts = {"core.il": logic.encode(), "memories.v": memories.encode()}
+            reading = ["read_rtlil core.il", "read_verilog memories.v", "hierarchy -top core"]
         path = library_for(texts, reading, waves=bool(vcd))
         try:
             self._library = ctypes.CDLL(str(path))

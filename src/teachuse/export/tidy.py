@@ -145,10 +145,6 @@ def tidy(text: str, name: str, ports: Sequence[Port]) -> str:
     """Rewrite one flat module, with its ports in the order given."""
     text = re.sub(r"\\([^ ]+) ", lambda escaped: re.sub(r"\W", "_", escaped[1]), text)
     body = text[text.index(";\n", text.index("module ")) + 2 : text.rindex("endmodule")]
-    # Memory contents can run to millions of lines, and need no tidying.
-    contents = re.findall(r"^  initial begin\n.*?^  end\n", body, re.MULTILINE | re.DOTALL)
-    for block in contents:
-        body = body.replace(block, "", 1)
     module = _Module(body)
 
     registers = [
@@ -200,6 +196,4 @@ def tidy(text: str, name: str, ports: Sequence[Port]) -> str:
         if lines:
             plain = (_wrapped(_plainer(line, names)) for line in lines)
             parts.append(f"\n  // {title}\n" + "\n".join(plain) + "\n")
-    if contents:
-        parts.append("\n  // Memory contents at power-up\n" + "".join(contents))
     return "".join(parts) + "endmodule\n"

@@ -1,9 +1,10 @@
-"""A core as one self-contained Verilog-2005 module."""
+"""A core as self-contained Verilog-2005."""
 
 from amaranth.back import rtlil  # pyright: ignore[reportAttributeAccessIssue]
 
 from teachuse import tools
 from teachuse.export.tidy import tidy
+from teachuse.gateware.cell import MemoryModules
 from teachuse.gateware.terminal import Core
 
 _SCRIPT = [
@@ -18,7 +19,6 @@ _SCRIPT = [
     # Or Verilator sees a loop in a wire whose top bits repeat its own sign.
     "splitnets -driver -format _",
     "opt_clean -purge",
-    "memory_collect",
     "attrmap -remove amaranth.decoding -remove enum_base_type -remove unused_bits",
     "attrmap -remove hdlname -remove full_case",
     "attrmap -modattr -remove generator -remove top",
@@ -26,12 +26,16 @@ _SCRIPT = [
 ]
 
 
-def to_rtlil(core: Core, name: str) -> str:
-    return rtlil.convert(core, name=name, emit_src=False)
+def to_rtlil(core: Core, name: str, *, zeroed: bool = True) -> tuple[str, str]:
+    """The core's logic as RTLIL, and its memories as Verilog modules named after it."""
+    memories = MemoryModules(name, zeroed)
+    logic = rtlil.convert(core, name=name, platform=memories, emit_src=False)
+    return logic, "".join(f"\n{text}" for text in memories.texts)
 
 
 def to_verilog(core: Core, name: str) -> str:
+    logic, memories = to_rtlil(core, name)
     with tools.scratch() as folder:
-        (folder / "core.il").write_text(to_rtlil(core, name))
+        (folder / "core.il").write_text(logic)
         tools.yosys(_SCRIPT, folder)
-        return tidy((folder / "core.v").read_text(), name, core.ports)
+        return tidy((folder / "core.v").read_text(), name, core.ports) + memories

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from functools import reduce
 from operator import and_, or_
-from typing import Any
 
 from amaranth import Cat, Const, Module, Signal, Value
-from amaranth.lib.memory import Memory
 
 from teachuse.gateware.blocks import WAKE_CYCLES, blocks_for
+from teachuse.gateware.cell import MemoryCell
 from teachuse.gateware.terminal import named
 
 
@@ -29,6 +28,8 @@ class Ram:
         init: Sequence[int] = (),
         *,
         writable: bool = True,
+        single_port: bool = False,
+        huge: bool = False,
     ) -> None:
         self._m = m
         self._writers: list[Value] = []
@@ -38,40 +39,33 @@ class Ram:
         if len(kept) < width:
             init = [sum((line >> bit & 1) << n for n, bit in enumerate(kept)) for line in init]
 
-        blocks, word = blocks_for(len(kept), depth)
+        blocks, word = (1, 16) if huge else blocks_for(len(kept), depth)
         self._padding = -len(kept) % word
         pad = (1 << self._padding) - 1 << len(kept)
-        self.read_line = Signal(range(depth), name=f"{name}_read_line")
-        stored: Value = Cat()
+        self.read_line, stored = Signal(name=f"{name}_unused"), Cat()
         if kept:
-            memory = Memory(
-                shape=len(kept) + self._padding,
-                depth=depth + (-depth % (16 // word) if blocks else 0),
-                init=[line | pad if line & 1 else line for line in init],
-                attrs={"no_rw_check": "1"},
+            m.submodules[name] = self._cell = MemoryCell(
+                name,
+                len(kept) + self._padding,
+                depth + (-depth % (16 // word) if blocks else 0),
+                [line | pad if line & 1 else line for line in init] if pad else init,
+                writable=writable,
+                single_port=single_port,
+                huge=huge,
             )
-            m.submodules[name] = memory
-            read: Any = memory.read_port()
-            read.addr.name, read.data.name = f"{name}_read_addr", f"{name}_read_data"
-            m.d.comb += read.addr.eq(self.read_line)
-            stored = read.data
-            if writable:
-                port: Any = memory.write_port()
-                self._write = port
-                port.addr.name, port.data.name = f"{name}_write_addr", f"{name}_write_data"
-                port.en.name = f"{name}_write"
+            self.read_line, stored = self._cell.read_line, self._cell.read_data
         places = {bit: n for n, bit in enumerate(kept)}
         line = [stored[places[b]] if b in places else Const(always >> b & 1) for b in range(width)]
         self.data = named(m, f"{name}_line", stored[:width] if writable else Cat(line))
 
     def write(self, enable: Value, line: Value, data: Value) -> None:
         """Add a writer; a later one has priority."""
-        m, port = self._m, self._write
+        m, cell = self._m, self._cell
         padded = Cat(data, data[0].replicate(self._padding))
         with m.If(enable if self._writers else 1):
-            m.d.comb += [port.addr.eq(line), port.data.eq(padded)]
+            m.d.comb += [cell.write_line.eq(line), cell.write_data.eq(padded)]
         self._writers.append(enable)
-        m.d.comb += port.en.eq(Cat(self._writers).any())
+        m.d.comb += cell.write.eq(Cat(self._writers).any())
 
 
 def awake(m: Module) -> Signal:

@@ -10,9 +10,10 @@ from teachuse.data.fitting import Wishes, fit_encoder
 from teachuse.data.readers.arrays import table_from_arrays
 from teachuse.data.rules import Scaled
 from teachuse.errors import InputError
-from teachuse.estimators import target_for
+from teachuse.estimators.classifiers import target_for
 from teachuse.fixed import Format, round_half_up
 from teachuse.network import Network
+from teachuse.state import State
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,7 @@ def from_sklearn(
         raise InputError("this classifier's decision_function is not linear in the columns of X")
 
     factor = Format(weight_bits, signed=True).high / (np.abs(weights).max() or 1)
-    state = {
+    state: State = {
         "weights": round_half_up(weights.T * factor).astype(np.int64),
         "biases": round_half_up(biases[:, None] * factor).astype(np.int64),
     }

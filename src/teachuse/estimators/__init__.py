@@ -1,0 +1,1 @@
+"""teachuse by the conventions of scikit-learn."""
