@@ -13,8 +13,8 @@ from teachuse.data import limits
 from teachuse.data.read import read_table
 from teachuse.data.readers import columns
 from teachuse.data.readers.numbers import readings
+from teachuse.data.weights import read_weights
 from teachuse.errors import InputError, NoRowsError
-from teachuse.nets.neuron.weights import read_weights
 
 PLAIN = "size,mass,kind\n1.5,20,thé\n-2.25,31,café\n3,1400,thé\n4.5,7,café\n"
 ROWS = [line.split(",") for line in PLAIN.splitlines()]
