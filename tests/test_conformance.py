@@ -20,6 +20,48 @@ class TestTlu(Conformance):
     )
 
 
+class TestNTuple(Conformance):
+    designs = (
+        design("ntuple", inputs=3, tables=1, tuple_bits=3, bipolar=True, weight_bits=2),
+        design(
+            "ntuple",
+            inputs=40,
+            input_bits=2,
+            classes=3,
+            tables=11,
+            tuple_bits=2,
+            places=(0, 1, 8),
+            margin=40,
+            dice_bits=6,
+        ),
+        design(
+            "ntuple",
+            inputs=7,
+            input_bits=8,
+            signed=True,
+            lanes=3,
+            classes=19,
+            tables=5,
+            tuple_bits=2,
+            weight_bits=7,
+            margin=9,
+            dice_bits=5,
+        ),
+        design(
+            "ntuple",
+            inputs=50,
+            input_bits=16,
+            outputs=9,
+            tables=3,
+            tuple_bits=2,
+            weight_bits=8,
+            margin=5,
+            dice_bits=4,
+        ),
+        design("ntuple", inputs=20, classes=2, tables=40, tuple_bits=1, memory="spram"),
+    )
+
+
 class TestTan(Conformance):
     designs = (
         design("tan", inputs=3),

@@ -8,11 +8,11 @@ from conftest import ROOT
 
 import teachuse
 from teachuse import tools
+from teachuse.blocks import WAKE_CYCLES
 from teachuse.checking import check
 from teachuse.devices.icarus import IcarusDevice
 from teachuse.errors import InputError
 from teachuse.fpga.toolchain import netlist_sources
-from teachuse.gateware.blocks import WAKE_CYCLES
 from teachuse.stimulus import random_state
 
 

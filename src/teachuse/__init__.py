@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from teachuse.data.read import read_table
     from teachuse.devices import open_device
     from teachuse.errors import TeachuseError
-    from teachuse.estimators.classifiers import PerceptronClassifier
+    from teachuse.estimators.classifiers import NTupleClassifier, PerceptronClassifier
     from teachuse.estimators.quantise import from_sklearn
     from teachuse.jobs.build import build
     from teachuse.jobs.demo import demo
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answers",
+    "NTupleClassifier",
     "Network",
     "PerceptronClassifier",
     "Samples",
@@ -50,6 +51,7 @@ __all__ = [
 # Names are imported on first use, to keep start-up quick. The rest are jobs/NAME.py.
 _HOMES = {
     "Answers": "stream",
+    "NTupleClassifier": "estimators.classifiers",
     "Network": "network",
     "PerceptronClassifier": "estimators.classifiers",
     "from_sklearn": "estimators.quantise",

@@ -116,20 +116,20 @@ class Comparison:
         self.silence()
         if self.device.frozen:
             return
-        words = self._read_words()
+        state = self.device.read_state()
+        words = self.device.layout.flatten(state)
         for before, after in self._changes(samples[len(got) : begun]):
-            if ((words == before) | (words == after)).all():
-                # Go on from wherever the reset left the core.
-                self.model.write_state(self.device.read_state())
+            if ((np.minimum(before, after) <= words) & (words <= np.maximum(before, after))).all():
+                self.model.write_state(state)  # go on from wherever the reset left the core
                 return
         self._fail(1, f"after step {self.result.steps}: a reset damaged the learned state")
 
     def _changes(self, samples: Samples) -> Iterator[tuple[Ints, Ints]]:
-        before = self._words(self.model.state)
+        before = self.device.layout.flatten(self.model.state)
         yield before, before
         for row in range(len(samples)):
             self.model.run(samples[row : row + 1])
-            after = self._words(self.model.state)
+            after = self.device.layout.flatten(self.model.state)
             yield before, after
             before = after
 

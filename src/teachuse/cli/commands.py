@@ -25,6 +25,7 @@ app = typer.Typer(
 )
 
 Data = Annotated[Path, Argument(metavar="DATA", help="A table of examples.")]
+KINDS = "perceptron, tlu, tan or ntuple."
 COLS = "Names, or positions from 1, with commas and ranges."
 
 
@@ -45,7 +46,9 @@ def _main(
 
 @app.command()
 def demo(
-    name: Annotated[str, Argument(metavar="[NAME]", help="and, or, tlu or tan.")] = "and",
+    name: Annotated[
+        str, Argument(metavar="[NAME]", help="and, or, tlu, tan, xor or digits.")
+    ] = "and",
     board: shared.Board = "icebreaker",
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="DIR", help="Default: build/NAME-BOARD.")
@@ -83,7 +86,7 @@ def train(
     data: Data,
     output: shared.ModelOutput,
     kind: Annotated[
-        str | None, Option("--kind", metavar="KIND", help="perceptron, tlu or tan.")
+        str | None, Option("--kind", metavar="KIND", help=f"{KINDS} Default: perceptron or ntuple.")
     ] = None,
     target: Annotated[str | None, Option(metavar="COLS", help=f"{COLS} Default: the last.")] = None,
     ignore: Annotated[str | None, Option(metavar="COLS", help="Columns to leave out.")] = None,
@@ -103,6 +106,10 @@ def train(
     seed: shared.Seed = 0,
     trace: Annotated[bool, Option("--trace", help="Show every step.")] = False,
     board: Annotated[str | None, Option(metavar="B", help="Make it fit this board.")] = None,
+    prefer: Annotated[str, Option(metavar="accuracy|speed", help="What to size for.")] = "accuracy",
+    max_bytes: Annotated[int | None, Option(metavar="N", help="The most learned state.")] = None,
+    image: Annotated[str | None, Option(metavar="HxW[xC]", help="The rows are images.")] = None,
+    shifts: Annotated[bool, Option(help="Teach images slightly moved, too.")] = True,
     on: shared.On = "model",
     as_json: shared.Json = False,
     **options: Any,
@@ -129,6 +136,10 @@ def train(
             seed=seed,
             trace=trace,
             board=board,
+            prefer=prefer,
+            max_bytes=max_bytes,
+            image=image,
+            shifts=shifts,
             on=on,
             progress=bar,
             **options,
@@ -142,7 +153,7 @@ def train(
 @app.command()
 @with_design_options
 def new(
-    kind: Annotated[str, Argument(metavar="KIND", help="perceptron, tlu or tan.")],
+    kind: Annotated[str, Argument(metavar="KIND", help=KINDS)],
     output: shared.ModelOutput,
     weights: Annotated[
         Path | None, Option(metavar="CSV", help="A row a neuron: its weights, then its bias.")

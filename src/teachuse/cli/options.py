@@ -43,6 +43,10 @@ _DESIGN_OPTIONS: dict[str, tuple[type, str]] = {
     "scale": (int, "The integer that stands for a weight of 1."),
     "bias_gain": (int, "The bias moves by this many times the rate."),
     "start": (str, "First weights: zero or random."),
+    "tables": (int, "N-tuple: how many lookup tables."),
+    "tuple_bits": (int, "N-tuple: comparisons that pick a table's row."),
+    "dice_bits": (int, "N-tuple: a correction touches (shortfall + 1) / 2^N of the rows."),
+    "memory": (str, "N-tuple: block or spram."),
     "capacity": (int, "TAN: how many patterns the store holds."),
 }
 

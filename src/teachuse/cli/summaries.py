@@ -58,6 +58,9 @@ def of_model(shown: dict[str, Any], design: "Design") -> str:
         lines += ["", table(header, rows)]
         if max(design.inputs, len(neurons)) > SHOWN:
             lines.append("  --json gives every weight.")
+    if "rows_used" in shown:
+        rows = shown["tables"] << shown["tuple_bits"]
+        lines += ["", f"  {shown['rows_used']:,} of {rows:,} rows of weights are in use."]
     if "patterns" in shown:
         lines += ["", f"  {shown['patterns']} of {shown['capacity']} patterns taught."]
         for node, answers in enumerate(shown["tables"] or []):
@@ -100,8 +103,8 @@ def of_build(built: "Build") -> str:
             f"Bitstream   {built.bitstream}, for the {board.title} (routed; not run on a board)",
             f"Area        {routed.logic_cells:,} of {board.chip.logic_cells:,} logic cells "
             f"({routed.core_cells:,} in the core), {routed.block_rams} of {board.chip.block_rams} "
-            "block RAMs",
-            f"Speed       {board.clock_mhz:g} MHz (good to {routed.fmax_mhz:g}); "
+            "block RAMs" + f", {routed.sprams} of {board.chip.sprams} SPRAMs" * bool(routed.sprams),
+            f"Speed       {built.clock_mhz:g} MHz (good to {routed.fmax_mhz:g}); "
             f"{timing.use} cycle(s) a use, at most {timing.teach} a teach",
             f"Netlist     {netlist}",
             *(f"Note        {note}" for note in built.notes),

@@ -69,12 +69,13 @@ def _classes(report: dict[str, Any]) -> list[str]:
 def of_training(training: "Training") -> str:
     report = training.to_dict()
     lines = [*_columns(training), f"Design      {of_design(training.network.design)}"]
+    lines += [f"Chosen      {training.choice}"] if training.choice else []
     if report.get("trace"):
         lines += ["", _trace(report["trace"]), ""]
     lines.append(f"Stopped     {report['reason']}")
     if report["conflict"]:
         lines += _conflict(report["conflict"], training.table.names)
-    if report["stopped"] != "converged" and training.network.design.recipe().order_matters:
+    if report["stopped"] != "converged" and training.network.design.recipe().keeps_best:
         lines.append(f"Kept        the best weights seen in {report['epochs']} epoch(s)")
     if report["saturated"]:
         lines.append(f"Saturated   some {' and '.join(report['saturated'])} reached their limit")

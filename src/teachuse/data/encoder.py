@@ -136,7 +136,7 @@ class Encoder(BaseModel):
         columns, notes = self.locate(table), [] if notes is None else notes
         inputs = [columns[name] for name in self.used]
         if self.image:
-            return self.image.encode_all(_pixel_values(table, inputs), x)
+            return self.image.encode_all(pixel_values(table, inputs), x)
         block = table.block(inputs)
         if block is not None and self.is_plain:
             with np.errstate(invalid="ignore"):
@@ -149,6 +149,10 @@ class Encoder(BaseModel):
             codes[start : start + rule.width] = rule.encode(table, columns[rule.column], x, notes).T
             start += rule.width
         return np.ascontiguousarray(codes.T)
+
+    def pixels(self, table: Table) -> np.ndarray:
+        columns = self.locate(table)
+        return pixel_values(table, [columns[name] for name in self.used])
 
     def has_targets(self, table: Table) -> bool:
         columns = self.locate(table)
@@ -193,7 +197,7 @@ class Encoder(BaseModel):
         return np.column_stack([names[classes[:, n]] for n, names in enumerate(named)])
 
 
-def _pixel_values(table: Table, columns: list[Column]) -> np.ndarray:
+def pixel_values(table: Table, columns: list[Column]) -> np.ndarray:
     block = table.block(columns)
     values = np.column_stack([numbers_of(table, c) for c in columns]) if block is None else block
     if values.dtype.kind == "f" and np.isnan(values.min()):

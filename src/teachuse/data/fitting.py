@@ -1,14 +1,16 @@
 """Choosing an encoder for a table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from teachuse.data.columns import categories, is_numeric, why_useless
 from teachuse.data.encoder import Encoder, Target
+from teachuse.data.pictures import as_images
 from teachuse.data.rules import Categories, Rule, TwoValued, Unchanged
 from teachuse.data.scaling import levels, pixels, scaled
-from teachuse.data.table import Column, Table, called
+from teachuse.data.table import Column, Shape, Table, called
 from teachuse.errors import InputError
 from teachuse.fixed import Format
 
@@ -19,7 +21,8 @@ class Wishes:
 
     raw: bool = False
     code_bits: int = 8  # for a scaled number, unless `input_bits` is given
-    pixel_bits: int = 4
+    pixel_bits: Callable[[np.ndarray], int] = lambda images: 4
+    image: Shape | None = None  # the inputs are images of this shape, whatever the file says
     input_bits: int | None = None
     signed: bool | None = None
     bipolar: bool | None = None
@@ -45,8 +48,9 @@ def fit_encoder(
     x = x or _two_valued_format(columns, block, wishes)
     plain = x is not None
     rules: list[Rule]
-    if table.image and block is not None:
-        rule, x = pixels(table, block, x, wishes.input_bits or wishes.pixel_bits)
+    if images := as_images(table, columns, wishes.image):
+        shape, values = images
+        rule, x = pixels(columns, shape, values, x, wishes.input_bits or wishes.pixel_bits(values))
         rules = [rule]
     elif x is not None:
         rules = [Unchanged(column=column.name) for column in columns]

@@ -1,6 +1,7 @@
 """The rules that turn one column into integer codes. They are stored in the model file."""
 
 import math
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 import numpy as np
@@ -175,18 +176,25 @@ class Pixels(_Rule):
         return math.prod(self.shape)
 
     def encode_all(self, values: np.ndarray, x: Format) -> np.ndarray:
-        def scale(part: np.ndarray) -> np.ndarray:
-            if x.bipolar:
-                return np.where(part > 0, 1, -1).astype(x.dtype)
-            steps = round_half_up((part.astype(float) - self.offset) / self.step)
-            return np.clip(steps, x.low, x.high).astype(x.dtype)
+        if x.bipolar:
+            return _each(values, lambda part: np.where(part > 0, 1, -1), x.dtype)
+        return _each(
+            values, lambda part: np.clip(round_half_up(self._steps(part)), x.low, x.high), x.dtype
+        )
 
-        rows = max(1, (1 << 20) // self.width)
-        convert = scale(np.arange(256)).__getitem__ if values.dtype == np.uint8 else scale
-        codes = np.empty(values.shape, x.dtype)
-        for first in range(0, len(values), rows):
-            codes[first : first + rows] = convert(values[first : first + rows])
-        return codes
+    def finely(self, values: np.ndarray, x: Format) -> np.ndarray:
+        """Eight bits a pixel, of which the top ones are its code."""
+        if x.bipolar:
+            return _each(values, lambda part: np.where(part > 0, 192, 64), np.dtype(np.uint8))
+        scale = 256 >> x.bits
+        return _each(
+            values,
+            lambda part: np.clip((self._steps(part) + 0.5) * scale, 0, 255),
+            np.dtype(np.uint8),
+        )
+
+    def _steps(self, values: np.ndarray) -> np.ndarray:
+        return (values.astype(float) - self.offset) / self.step
 
     def describe(self, x: Format) -> str:
         height, width, channels = self.shape
@@ -197,6 +205,18 @@ class Pixels(_Rule):
         )
         colours = f" of {channels} channels" if channels > 1 else ""
         return f"{height} rows of {width} pixels{colours}, each {each}"
+
+
+def _each(
+    values: np.ndarray, convert: Callable[[np.ndarray], np.ndarray], dtype: np.dtype
+) -> np.ndarray:
+    """`convert` on every pixel, a few rows at a time; bytes go through a table."""
+    if values.dtype == np.uint8:
+        convert = convert(np.arange(256)).astype(dtype).__getitem__
+    result, rows = np.empty(values.shape, dtype), max(1, (1 << 20) // values.shape[1])
+    for first in range(0, len(values), rows):
+        result[first : first + rows] = convert(values[first : first + rows])
+    return result
 
 
 def _formula(offset: float, step: float, x: Format) -> str:

@@ -1,12 +1,12 @@
 """Choosing the offset and step of a numeric column."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from teachuse.data.rules import Levels, Pixels, Scaled
-from teachuse.data.table import Table
-from teachuse.errors import InputError
+from teachuse.data.table import Column, Shape
 from teachuse.fixed import Format, round_half_up
 
 FLAGGED_FROM = 0.05  # the share of missing cells from which being missing is an input too
@@ -70,16 +70,13 @@ def levels(name: str, cells: np.ndarray) -> Levels:
 
 
 def pixels(
-    table: Table, block: np.ndarray, plain: Format | None, bits: int
+    columns: list[Column], shape: Shape, block: np.ndarray, plain: Format | None, bits: int
 ) -> tuple[Pixels, Format]:
     """One rule for all the pixels. `plain` is their format if they go in unchanged."""
-    assert table.image
-    low, high = float(block.min()), float(block.max())
-    if not math.isfinite(high - low):
-        raise InputError(f"{table.source} has pixels that are not numbers (NaN)")
-    names = table.names[0], table.names[block.shape[1] - 1]
+    place: dict[str, Any] = {"column": columns[0].name, "last": columns[-1].name, "shape": shape}
     if plain:
-        return Pixels(column=names[0], last=names[1], shape=table.image, offset=0, step=1), plain
+        return Pixels(**place, offset=0, step=1), plain
+    low, high = float(block.min()), float(block.max())
     some = block[:: max(1, len(block) // 2_000)]
     if bits == 1:
         # The one threshold lies between the mean and the middle of the range.
@@ -92,5 +89,4 @@ def pixels(
         bits = min(bits, max(int((high - low) / step).bit_length(), 1))
     else:
         offset = low if bits == 1 else low + step / 2
-    rule = Pixels(column=names[0], last=names[1], shape=table.image, offset=offset, step=step)
-    return rule, Format(bits)
+    return Pixels(**place, offset=offset, step=step), Format(bits)

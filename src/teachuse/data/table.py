@@ -10,6 +10,7 @@ from teachuse.errors import InputError
 from teachuse.fixed import Flags, Ints
 
 NO_WORD = -1
+Shape = tuple[int, int, int]  # of an image: height, width and channels
 Columns = str | int | Sequence[str | int]
 
 
@@ -77,7 +78,7 @@ class Table:
     notes: list[str] = field(default_factory=list)  # what was skipped or assumed while reading
     # Where the first columns are one array of numbers: that array, rows × columns.
     matrix: np.ndarray | None = None
-    image: tuple[int, int, int] | None = None  # height, width and channels, if its rows are images
+    image: Shape | None = None  # if its rows are images
     test: "Table | None" = None  # rows that the source itself sets aside for testing
 
     def __len__(self) -> int:

@@ -39,6 +39,7 @@ def _columns(arrays: dict[str, Ints]) -> "ctypes.Array[_Column]":
 class CompiledDevice(Simulator):
     name = "compiled"
     pace = 1_000_000
+    loads_state = True
 
     _bench: c_void_p | None = None
 

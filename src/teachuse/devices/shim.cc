@@ -41,10 +41,24 @@ struct Bench {
   Pin clk;
   cxxrtl::vcd_writer vcd;
   std::ofstream waves;
-  bool tracing = false;
+  bool tracing = false, one_pass = false;
   uint64_t time = 0;
 
   Pin pin(const char *name) { return Pin(items[name]); }
+
+  // After `settle` the outputs are those just before the rising edge; `clock` completes the edge.
+  // Where one pass settles the logic, a single evaluation does for both.
+  void settle() {
+    if (!one_pass) return half_cycle(0);
+    core.prev_p_clk.set(false);
+    *clk.next = 1;
+    core.eval();
+  }
+
+  void clock() {
+    if (one_pass) core.commit();
+    else half_cycle(1);
+  }
 
   void half_cycle(uint32_t level) {
     *clk.next = level;
@@ -83,6 +97,8 @@ EXPORT Bench *teachuse_open(const char *vcd_path) {
     bench->vcd.timescale(1, "ns");
     bench->vcd.add_without_memories(bench->items);
   }
+  bench->core.step();
+  bench->one_pass = !vcd_path && bench->core.eval();
   return bench;
 }
 
@@ -94,8 +110,8 @@ EXPORT int64_t teachuse_width(Bench *bench, const char *port) {
 
 EXPORT void teachuse_reset(Bench *bench) {
   *bench->pin("rst").next = 1;
-  bench->half_cycle(0);
-  bench->half_cycle(1);
+  bench->settle();
+  bench->clock();
   *bench->pin("rst").next = 0;
 }
 
@@ -123,7 +139,7 @@ EXPORT int teachuse_exchange(Bench *bench, Exchange *job) {
     }
     const bool taking = !(job->reply_ready && hold & HOLD_REPLY);
     *reply_ready = taking;
-    bench->half_cycle(0);
+    bench->settle();
 
     waited++;
     if (offering && *ready) sent++, offering = false, waited = 0;
@@ -139,7 +155,7 @@ EXPORT int teachuse_exchange(Bench *bench, Exchange *job) {
     if (fault) break;
     stalled = *reply_valid && !taking;
     if (*reply_valid && taking) job->reply_cycles[received++] = cycle, waited = 0;
-    bench->half_cycle(1);
+    bench->clock();
     cycle++;
     if (waited > job->patience) {
       fault = STUCK;

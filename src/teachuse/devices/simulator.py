@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from teachuse.beats import from_ports, to_beats
+from teachuse.blocks import WAKE_CYCLES
 from teachuse.device import Device
 from teachuse.devices.exchange import HOLD_REPLY, HOLD_REQUEST, Exchange, Fault, Outcome
 from teachuse.errors import CheckError, ToolError
 from teachuse.fixed import Ints
-from teachuse.gateware.blocks import WAKE_CYCLES
 from teachuse.gateware.terminal import all_ports
 from teachuse.nets.base import Design
 from teachuse.packing import pack, unpack
@@ -46,6 +46,7 @@ class Simulator(Device):
 
     # About how many cycles a second a small core gets; it sizes checks, and nothing else.
     pace: int
+    loads_state = False  # through the state port, rather than by powering up with it
 
     def __init__(
         self,
@@ -58,6 +59,8 @@ class Simulator(Device):
         super().__init__(design.terminal, design.layout)
         if reason := self.missing():
             raise ToolError(reason)
+        # SPRAM can only be loaded a word at a time, which is too much for a slow simulator.
+        design = design if sources or self.loads_state else design.with_spram(False)
         self.design, self.frozen = design, bool(sources and sources.frozen)
         self.ports = all_ports(self.terminal, self.layout, frozen=self.frozen)
         self.stalls: Ints = NO_STALLS

@@ -13,11 +13,13 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from teachuse import nets
 from teachuse.data.encoder import Target
 from teachuse.data.fitting import fit_encoder
+from teachuse.data.pictures import image_shape
 from teachuse.data.readers.arrays import table_from_arrays
 from teachuse.data.table import Table, spell
 from teachuse.errors import InputError
 from teachuse.files import PathLike
 from teachuse.fixed import Ints
+from teachuse.nets.recipe import Budget
 from teachuse.network import Network
 from teachuse.training.dataset import Dataset, wishes_of
 from teachuse.training.learner import Learner, Settings
@@ -35,7 +37,7 @@ def target_for(table: Table, classes: np.ndarray, name: object = None) -> Target
 
 
 class _Classifier(ClassifierMixin, BaseEstimator):
-    """A subclass names its kind; its parameters but the three below are design options."""
+    """A subclass names its kind; most of its parameters are design options."""
 
     _kind: ClassVar[str]
     epochs: int | None
@@ -81,13 +83,16 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         seed = options.pop("random_state", 0)
         seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(1 << 31))
         recipe = nets.design_class(self._kind).recipe()
-        wishes = wishes_of(table, recipe, options, raw=False)
+        budget = Budget(
+            max_bytes=options.pop("max_bytes", None), prefer=options.pop("prefer", "accuracy")
+        )
+        wishes = wishes_of(recipe, options, budget, image=image_shape(options.pop("image", None)))
         if streaming:
             wishes = replace(
                 wishes, room=STREAM_ROOM, code_bits=wishes.code_bits + STREAM_EXTRA_BITS
             )
         fitted = fit_encoder(table, [target_for(table, self.classes_, name)], {}, wishes)
-        settings = Settings(epochs, None, balance, seed, options)
+        settings = Settings(epochs, None, balance, seed, options, budget=budget)
         return Learner(recipe, Dataset.encoded(table, fitted, numbers), settings)
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -173,5 +178,41 @@ class PerceptronClassifier(_Classifier):
         self.input_bits = input_bits
         self.weight_bits = weight_bits
         self.lanes = lanes
+        self.balance = balance
+        self.random_state = random_state
+
+
+class NTupleClassifier(_Classifier):
+    """An n-tuple net that wires itself from the rows. None takes `train`'s default.
+
+    `image` is (height, width) or (height, width, channels), if the rows are flattened images.
+    """
+
+    _kind = "ntuple"
+
+    def __init__(
+        self,
+        *,
+        epochs: int | None = None,
+        tables: int | None = None,
+        tuple_bits: int | None = None,
+        weight_bits: int | None = None,
+        input_bits: int | None = None,
+        margin: int | None = None,
+        max_bytes: int | None = None,
+        prefer: str = "accuracy",
+        image: tuple[int, ...] | None = None,
+        balance: bool = True,
+        random_state: Any = 0,
+    ) -> None:
+        self.epochs = epochs
+        self.tables = tables
+        self.tuple_bits = tuple_bits
+        self.weight_bits = weight_bits
+        self.input_bits = input_bits
+        self.margin = margin
+        self.max_bytes = max_bytes
+        self.prefer = prefer
+        self.image = image
         self.balance = balance
         self.random_state = random_state

@@ -3,6 +3,8 @@
 import textwrap
 from dataclasses import dataclass
 
+import numpy as np
+
 from teachuse.errors import InputError
 from teachuse.export.names import checked_name, name_from
 from teachuse.export.verilog import to_verilog
@@ -36,12 +38,14 @@ class Module:
         if blank and frozen:
             raise InputError("a frozen core cannot learn, so it cannot start blank; choose one")
         design = network.design if lanes is None else network.design.but(lanes=lanes)
+        design = design.with_spram(False) if frozen else design
         legal = name_from(network.name) if name is None else checked_name(name)
         return cls(network, design, legal, blank, frozen)
 
     @property
     def state(self) -> State:
-        return self.design.layout.blank() if self.blank else self.network.state
+        blank = self.blank or self.design.in_spram
+        return self.design.layout.blank() if blank else self.network.state
 
     @property
     def ports(self) -> list[Port]:
@@ -51,6 +55,8 @@ class Module:
     def powers_up(self) -> str:
         if self.frozen:
             return "holds the model's state for good"
+        if self.design.in_spram and not self.blank:
+            return f"{BLANK}, being in SPRAM; {self.name}_state.hex has the words to load"
         return f"{BLANK}, and learns" if self.blank else "powers up trained, and goes on learning"
 
     @property
@@ -58,6 +64,16 @@ class Module:
         timing = self.design.timing
         teach = "" if self.frozen else f", and at most {timing.teach} for a teach"
         return f"Cycles between answers: {timing.use} for a use{teach}."
+
+    def state_file(self) -> dict[str, str]:
+        """For a core that cannot power up trained: its state for $readmemh, a word an address."""
+        if self.blank or not self.design.in_spram:
+            return {}
+        layout = self.design.layout
+        addresses, bits = layout.addresses(), max(region.word.bits for region in layout.regions)
+        words = np.zeros(addresses.max() + 1, np.int64)
+        words[addresses] = layout.flatten(self.network.state) & (1 << bits) - 1
+        return {f"{self.name}_state.hex": "".join(f"{word:x}\n" for word in words.tolist())}
 
     def verilog(self) -> str:
         """The opening comment holds none of the user's own text."""

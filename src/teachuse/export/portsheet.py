@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from teachuse.blocks import WAKE_CYCLES
 from teachuse.export.module import Module
-from teachuse.gateware.blocks import WAKE_CYCLES
 from teachuse.state import Layout, Region
 
 _MEANINGS = {

@@ -3,9 +3,9 @@
 import numpy as np
 
 from teachuse.beats import to_beats, to_ports
+from teachuse.blocks import WAKE_CYCLES
 from teachuse.export.module import Module
 from teachuse.fixed import Ints
-from teachuse.gateware.blocks import WAKE_CYCLES
 from teachuse.packing import to_ints
 from teachuse.stimulus import random_samples
 from teachuse.stream import Port, Samples

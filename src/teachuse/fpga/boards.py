@@ -24,6 +24,14 @@ HX1K = Chip("iCE40HX1K", 1_280, 16, 0, 0, ("--hx1k", "--package", "tq144"))
 
 
 @dataclass(frozen=True)
+class Pll:
+    """The board's clock × `feedback` must be 533 to 1,066 MHz; that is divided by 2^`shift`."""
+
+    feedback: int
+    shift: int
+
+
+@dataclass(frozen=True)
 class Board:
     name: str
     title: str
@@ -36,7 +44,16 @@ class Board:
     input_buttons: tuple[Resource, ...] = ()
     teach_button: Resource | None = None
     add_on: str | None = None  # the platform's attribute that lists further resources
+    pll: Pll | None = None  # for cores that are built for a fast clock
     openfpgaloader: str = "ice40_generic"
+
+    @property
+    def fast_mhz(self) -> float:
+        return (
+            self.clock_mhz * self.pll.feedback / (1 << self.pll.shift)
+            if self.pll
+            else self.clock_mhz
+        )
 
     def platform(self) -> Any:
         module, _, name = self.platform_path.partition(":")
@@ -61,6 +78,7 @@ BOARDS = {
             input_buttons=(("button", 1), ("button", 2), ("button", 3)),
             teach_button=("button", 0),
             add_on="break_off_pmod",
+            pll=Pll(64, 4),
         ),
         Board(
             "icestick",

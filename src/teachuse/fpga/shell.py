@@ -8,6 +8,7 @@ from amaranth.lib import io
 from amaranth.lib.cdc import FFSynchronizer
 
 from teachuse.fpga.boards import Board
+from teachuse.fpga.clock import add_fast_clock
 from teachuse.gateware.lesson import LessonPlayer
 from teachuse.gateware.scan import ScanChain
 from teachuse.gateware.terminal import Core
@@ -62,11 +63,13 @@ class LessonShell(Elaboratable):
 
 
 class ScanShell(Elaboratable):
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, board: Board, core: Core, *, fast: bool) -> None:
+        self._board, self._core, self._fast = board, core, fast
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
+        if self._fast:
+            add_fast_clock(m, platform, self._board)
         m.submodules.shell = chain = ScanChain(self._core)
         signals = [
             Subsignal(name, Pins(pin, dir="o" if name == "data_out" else "i", conn=("pmod", 0)))

@@ -38,7 +38,10 @@ class TooLargeError(FitError):
 
 def netlist_sources(folder: Path, top: str, *, frozen: bool = False) -> Sources:
     cells = tools.yosys_share() / "ice40" / "cells_sim.v"
-    return Sources([folder / "netlist.v", cells], top, ["NO_ICE40_DEFAULT_ASSIGNMENTS"], frozen)
+    spram = Path(__file__).with_name("spram.v")
+    return Sources(
+        [folder / "netlist.v", cells, spram], top, ["NO_ICE40_DEFAULT_ASSIGNMENTS"], frozen
+    )
 
 
 def synthesise(board: Board, top: Elaboratable, core_verilog: str, name: str, folder: Path) -> None:
@@ -56,6 +59,7 @@ def synthesise(board: Board, top: Elaboratable, core_verilog: str, name: str, fo
         *(line.format(top="top") for line in SYNTHESIS),
         "write_json top.json",
         f"select {CORE}",
+        "chtype -map SB_SPRAM256KA teachuse_spram",
         # One wire a bit: a simulator would otherwise wake a whole bus for each of its bits.
         "splitnets",
         "opt_clean -purge",
@@ -64,10 +68,19 @@ def synthesise(board: Board, top: Elaboratable, core_verilog: str, name: str, fo
     tools.yosys(script, folder)
 
 
-def route(board: Board, folder: Path, seed: int = 1) -> Routed:
+def route(board: Board, folder: Path, mhz: float, seed: int) -> Routed:
     """Leaves the bitstream as top.bin, and nextpnr's log as route.log."""
     arguments = [*board.chip.nextpnr, "--json", "top.json", "--pcf", "top.pcf", "--asc", "top.asc"]
-    arguments += ["--seed", str(seed), "--report", "report.json", "--write", "routed.json"]
+    arguments += [
+        "--freq",
+        str(mhz),
+        "--seed",
+        str(seed),
+        "--report",
+        "report.json",
+        "--write",
+        "routed.json",
+    ]
     arguments += ["--timing-allow-fail", "--quiet", "--log", "route.log"]
     try:
         tools.run_packaged("nextpnr-ice40", arguments, folder)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from amaranth import Const, Module, Mux, Shape, Value
 
 from teachuse.gateware.sums import tree
-from teachuse.gateware.terminal import held, named
+from teachuse.gateware.terminal import delayed, held, named
 
 
 class Entry(NamedTuple):
@@ -33,18 +33,29 @@ def best(m: Module, name: str, nets: Sequence[Value], barred: Value | None = Non
 
 
 class Contest:
-    """The same for nets that arrive one at a time, class 0 first, each while `arrives` is high."""
+    """The same for nets that arrive one at a time, class 0 first, each while `arrives` is high.
 
-    def __init__(self, m: Module, arrives: Value, entry: Entry, target: Value) -> None:
+    With `unhurried`, each entry must stand for a cycle before it arrives, and no entry may arrive
+    in that cycle. The comparisons are then registered, for a faster clock.
+    """
+
+    def __init__(
+        self, m: Module, arrives: Value, entry: Entry, target: Value, *, unhurried: bool = False
+    ) -> None:
         numbers, nets = entry.number.shape(), entry.net.shape()
         self.winner = Entry(held("winner", numbers), held("winner_net", nets))
         self.rival = Entry(held("rival", numbers), held("rival_net", nets))
         self.target_net = held("target_net", nets)
-        first_rival = entry.number == (target == 0)
-        with m.If(arrives):
-            with m.If((entry.number == 0) | (entry.net > self.winner.net)):
-                m.d.sync += [kept.eq(new) for kept, new in zip(self.winner, entry, strict=True)]
-            with m.If(entry.number == target):
-                m.d.sync += self.target_net.eq(entry.net)
-            with m.Elif(first_rival | (entry.net > self.rival.net)):
-                m.d.sync += [kept.eq(new) for kept, new in zip(self.rival, entry, strict=True)]
+        found = delayed if unhurried else named
+        is_target = found(m, "is_target", entry.number == target)
+        wins = found(m, "is_first", entry.number == 0) | found(
+            m, "beats_winner", entry.net > self.winner.net
+        )
+        first_rival = found(m, "is_first_rival", entry.number == (target == 0))
+        rivals = first_rival | found(m, "beats_rival", entry.net > self.rival.net)
+        with m.If(arrives & wins):
+            m.d.sync += [kept.eq(new) for kept, new in zip(self.winner, entry, strict=True)]
+        with m.If(arrives & is_target):
+            m.d.sync += self.target_net.eq(entry.net)
+        with m.If(arrives & ~is_target & rivals):
+            m.d.sync += [kept.eq(new) for kept, new in zip(self.rival, entry, strict=True)]

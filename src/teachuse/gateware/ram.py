@@ -6,7 +6,7 @@ from operator import and_, or_
 
 from amaranth import Cat, Const, Module, Signal, Value
 
-from teachuse.gateware.blocks import WAKE_CYCLES, blocks_for
+from teachuse.blocks import WAKE_CYCLES, blocks_for
 from teachuse.gateware.cell import MemoryCell
 from teachuse.gateware.terminal import named
 

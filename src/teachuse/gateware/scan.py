@@ -27,8 +27,8 @@ class ScanChain(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m, core = Module(), self._core
         m.submodules.core = core
-        shift = self.shift & ~delayed(m, "shift_before", self.shift)
-        apply = self.apply & ~delayed(m, "apply_before", self.apply)
+        shift = delayed(m, "shifting", self.shift & ~delayed(m, "shift_before", self.shift))
+        apply = delayed(m, "applying", self.apply & ~delayed(m, "apply_before", self.apply))
 
         inputs = {
             port.name: Signal(port.width, name=f"scan_{port.name}", reset_less=True)

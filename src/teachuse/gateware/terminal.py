@@ -1,8 +1,9 @@
 """The component that every core is: the teach/use terminal and the state port."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 
-from amaranth import Instance, Module, Shape, Signal, Value
+from amaranth import Cat, Instance, Module, Shape, Signal, Value
 from amaranth.lib import wiring
 
 from teachuse.fixed import Format
@@ -55,6 +56,19 @@ def delayed(m: Module, name: str, value: Value, enable: Value | int = 1) -> Sign
     with m.If(enable):
         m.d.sync += signal.eq(value)
     return signal
+
+
+def later(m: Module, name: str, flag: Value, cycles: int) -> Value:
+    """A one-bit `flag`, some cycles later. Unlike data, it is dropped by `rst`."""
+    line = Signal(cycles, name=name)
+    m.d.sync += line.eq(Cat(flag, line))
+    return line[-1]
+
+
+def shift_in(m: Module, registers: Sequence[Signal], values: Sequence[Value]) -> None:
+    """Each value enters its register at the top, so that the first ends in the low bits."""
+    for register, value in zip(registers, values, strict=True):
+        m.d.sync += register.eq(Cat(register[len(value) :], value))
 
 
 class Core(wiring.Component):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from amaranth import Elaboratable
 
 from teachuse import tools
 from teachuse.checking import Check
@@ -28,6 +29,7 @@ from teachuse.stream import Samples
 from teachuse.training.loop import teach
 from teachuse.training.schedule import Schedule
 
+SEEDS, NEAR_MISS = 8, 0.85
 PACE = 0.4  # seconds a step
 LONGEST_LESSON = 60  # seconds; a longer one is played faster
 LESSON_EPOCHS, LESSON_EPOCHS_IF_IT_CONVERGES = 20, 1_000
@@ -39,6 +41,7 @@ class Build:
     design: Design
     bitstream: Path
     routed: Routed
+    clock_mhz: float
     netlist_check: Check | None  # None: no simulator was at hand
     notes: list[str]
 
@@ -49,7 +52,7 @@ class Build:
             "identity": self.design.identity,
             "lanes": self.design.lane_count,
             **asdict(self.routed),
-            "clock_mhz": self.board.clock_mhz,
+            "clock_mhz": self.clock_mhz,
             "cycles_per_use": self.design.timing.use,
             "cycles_per_teach": self.design.timing.teach,
             "netlist_checked": self.netlist_check is not None,
@@ -81,36 +84,44 @@ def build(
     if pace is not None and (lesson is None or not 0 < pace <= 60):
         raise InputError("--pace goes with --lesson, and is above 0 and at most 60 seconds")
     module = Module.of(network, blank=blank or lesson is not None, frozen=frozen, lanes=lanes)
-    design = fitted_to(module.design, chosen)
+    design = fitted_to(module.design, chosen, frozen=frozen)
     if design.lane_count != module.design.lane_count:
         notes.append(f"Folded to {design.lane_count} lane(s) to fit the {chosen.title}.")
     module = replace(module, design=design)
 
-    core, rows = ExportedCore(design, frozen=frozen), None
-    if lesson is None:
-        top = ScanShell(core)
-    else:
-        rows = _lesson_rows(network, network.encoder.read(lesson), notes)
-        top = LessonShell(chosen, _player(module, core, rows, chosen, pace, notes))
+    if design.in_spram and not module.blank:
+        notes.append(
+            "The weights are in SPRAM, which a bitstream cannot fill: it powers up blank. "
+            f"Teach it, or load core/{module.name}_state.hex through the state port."
+        )
+    rows = None if lesson is None else _lesson_rows(network, network.encoder.read(lesson), notes)
+
+    def shell(mhz: float) -> Elaboratable:
+        core = ExportedCore(design, frozen=frozen)
+        if rows is None:
+            return ScanShell(chosen, core, fast=mhz != chosen.clock_mhz)
+        return LessonShell(chosen, _player(module, core, rows, chosen, pace, notes))
 
     tools.announce_first_run(progress, "yosys")
+    fast = design.is_pipelined and lesson is None
     with tools.scratch() as work:
-        progress.stage("Synthesising")
         text = module.verilog()
-        synthesise(chosen, top, text, module.name, work)
-        progress.stage("Placing and routing")
-        try:
-            routed = route(chosen, work)
-        except TooLargeError as error:
-            raise refusal(design, chosen, str(error)) from None
-        if routed.fmax_mhz < chosen.clock_mhz:
+        for mhz in dict.fromkeys([chosen.fast_mhz if fast else chosen.clock_mhz, chosen.clock_mhz]):
+            progress.stage("Synthesising")
+            synthesise(chosen, shell(mhz), text, module.name, work)
+            progress.stage("Placing and routing")
+            routed = _best_route(design, chosen, work, mhz)
+            if routed.fmax_mhz >= mhz:
+                break
+            notes.append(f"It reached only {routed.fmax_mhz:g} MHz, not {mhz:g}.")
+        else:
             raise FitError(
-                f"the routed design reaches {routed.fmax_mhz} MHz, short of the {chosen.title}'s "
-                f"{chosen.clock_mhz} MHz. Use fewer --lanes, or narrower inputs or weights."
+                f"the routed design misses the {chosen.title}'s clock. {notes[-1]} "
+                "Use fewer --lanes, or narrower inputs or weights."
             )
         progress.stage("Checking the netlist against the model")
         checked = check_netlist(module, work, rows)
-        result = Build(chosen, design, folder / f"{module.name}.bin", routed, checked, notes)
+        result = Build(chosen, design, folder / f"{module.name}.bin", routed, mhz, checked, notes)
         manifest = result.to_dict() | {"bitstream": result.bitstream.name}
         write_files(
             {
@@ -118,11 +129,25 @@ def build(
                 folder / f"{module.name}.pcf": (work / "top.pcf").read_bytes(),
                 folder / "core" / f"{module.name}.v": text,
                 folder / "core" / f"{module.name}_ports.md": port_sheet(module),
+                **{folder / "core" / name: text for name, text in module.state_file().items()},
                 folder / "route.log": (work / "route.log").read_bytes(),
                 folder / MANIFEST: json.dumps(manifest, indent=1) + "\n",
             }
         )
     return result
+
+
+def _best_route(design: Design, board: Board, work: Path, mhz: float) -> Routed:
+    """Placement is a lottery, so a near miss gets a few more seeds."""
+    try:
+        routed = route(board, work, mhz, seed=1)
+        for seed in range(2, SEEDS + 1):
+            if not NEAR_MISS * mhz <= routed.fmax_mhz < mhz:
+                break
+            routed = route(board, work, mhz, seed)
+    except TooLargeError as error:
+        raise refusal(design, board, str(error)) from None
+    return routed
 
 
 def _lesson_rows(network: Network, table: Table, notes: list[str]) -> Samples:

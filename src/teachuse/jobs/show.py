@@ -12,7 +12,7 @@ def show(model: PathLike | Network) -> dict[str, Any]:
     return {
         "kind": design.kind,
         "identity": design.identity,
-        "design": design.model_dump(mode="json"),
+        "design": design.summary(),
         "lanes": design.lane_count,
         "cycles_per_use": design.timing.use,
         "cycles_per_teach": design.timing.teach,

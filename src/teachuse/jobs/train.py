@@ -2,19 +2,25 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from teachuse import nets
+from teachuse.data.pictures import image_shape
 from teachuse.data.read import read_table
 from teachuse.data.table import Columns, Table
 from teachuse.devices import open_device, simulator_class
-from teachuse.errors import InputError, ToolError
+from teachuse.errors import FitError, InputError, ToolError
 from teachuse.files import PathLike, check_output
-from teachuse.fpga.boards import find_board
+from teachuse.fixed import Ints
+from teachuse.fpga.boards import Board, find_board
 from teachuse.fpga.fit import fitted_to
+from teachuse.nets.base import Design
+from teachuse.nets.recipe import Budget
 from teachuse.network import Network, load
 from teachuse.progress import SILENT, Progress
+from teachuse.training.choice import Trial, candidates, choose
 from teachuse.training.dataset import Roles, prepare, prepare_for, wishes_of
 from teachuse.training.learner import Learner, Order, Settings
 from teachuse.training.report import Training
@@ -42,6 +48,10 @@ def train(
     trace: bool = False,
     from_model: PathLike | Network | None = None,
     board: str | None = None,
+    prefer: Any = "accuracy",
+    max_bytes: int | None = None,
+    image: str | tuple[int, ...] | None = None,
+    shifts: bool = True,
     on: str = "model",
     progress: Progress = SILENT,
     **options: Any,
@@ -52,7 +62,13 @@ def train(
     """
     options = {name: value for name, value in options.items() if value is not None}
     start = None if from_model is None else load(from_model)
-    settings = Settings(epochs, order, balance, seed, options, start)
+    chosen_board = find_board(board) if board else None
+    budget = Budget(max_bytes=max_bytes, prefer=prefer)
+    if chosen_board:
+        chip = chosen_board.chip
+        budget = replace(budget, block_rams=chip.block_rams, sprams=chip.sprams, is_a_board=True)
+    fit = partial(_within, chosen_board, max_bytes)
+    settings = Settings(epochs, order, balance, seed, options, start, budget, shifts, fit)
     roles = Roles(target, ignore, positive, group, time)
     if output:
         check_output(Path(output), *(p for p in (data, test) if isinstance(p, str | Path)))
@@ -60,46 +76,58 @@ def train(
         raise ToolError(reason)
     if start and kind and kind.lower() != start.design.kind:
         raise InputError(f"the model is a {start.design.kind}; drop --kind")
-    recipe = nets.design_class(start.design.kind if start else kind or "perceptron").recipe()
-    chosen_board = find_board(board) if board else None
+    named = start.design.kind if start else kind
+    kinds = [named] if named else candidates(options, trace=trace)
+    recipes = {name: nets.design_class(name).recipe() for name in kinds}
 
     progress.stage("Reading")
-    if start:
-        dataset = prepare_for(start, start.encoder.read(data, header=header, sheet=sheet), roles)
-    else:
-        table = read_table(data, header=header, sheet=sheet)
-        dataset = prepare(table, roles, wishes_of(table, recipe, options, raw=raw))
-    encoder, x = dataset.encoder, dataset.fitted.x
-    test_table = dataset.table.test if test is None else encoder.read(test)
-    unseen = None
-    if test_table is not None:
-        notes: list[str] = []
-        unseen = encoder.test_rows(test_table, x, notes)
-        dataset.notes.extend(f"in the test rows, {note}" for note in notes)
+    table = (start.encoder.read if start else read_table)(data, header=header, sheet=sheet)
+    unseen: dict[Learner, tuple[Ints, Ints]] = {}
 
-    learner = Learner(recipe, dataset, settings, progress)
-    folds = [] if learner.textbook and not (group or time) else held_out(dataset, roles, seed)
-    run = learner.learn()
-    design = fitted_to(run.design, chosen_board) if chosen_board else run.design
+    def attempt(kind: str) -> Trial:
+        recipe = recipes[kind]
+        wishes = wishes_of(recipe, options, budget, raw=raw, image=image_shape(image))
+        dataset = prepare_for(start, table, roles) if start else prepare(table, roles, wishes)
+        learner = Learner(recipe, dataset, settings, progress)
+        # Before the long work, so that a bad test file is found at once.
+        if (tests := table.test if test is None else dataset.encoder.read(test)) is not None:
+            notes: list[str] = []
+            unseen[learner] = dataset.encoder.test_rows(tests, dataset.fitted.x, notes)
+            dataset.notes.extend(f"in the test rows, {note}" for note in notes)
+        whole = learner.is_specification and not (group or time)
+        return Trial(learner, [] if whole else held_out(dataset, roles, seed))
+
+    trial, choice = choose(kinds, attempt)
+    learner, run, dataset = trial.learner, trial.run, trial.learner.dataset
     if trace or on.lower() != "model":
         first = start.state if start else None
-        with nullcontext() if on.lower() == "model" else open_device(on, design, first) as device:
-            run = learner.teach(design, f"Teaching on {on}", device, trace)
-    run = replace(run, design=design)
+        with (
+            nullcontext() if on.lower() == "model" else open_device(on, run.design, first) as device
+        ):
+            run = learner.teach(run.design, f"Teaching on {on}", device, trace)
 
-    validation = learner.validate(folds)
     progress.stage("Judging")
-    network = Network(design, run.state, encoder, Path(output).stem if output else "teachuse")
+    name = Path(output).stem if output else "teachuse"
     training = Training(
-        network,
+        Network(run.design, run.state, dataset.encoder, name),
         dataset.table,
         run,
         learner.verdict(run),
         dataset.notes,
         train=learner.scores(run, dataset.codes, dataset.classes),
-        validation=validation,
-        test=learner.scores(run, *unseen) if unseen else None,
+        validation=trial.validation,
+        test=learner.scores(run, *unseen[learner]) if learner in unseen else None,
+        choice=choice,
     )
     if output:
-        network.save(output)
+        training.network.save(output)
     return training
+
+
+def _within(board: Board | None, max_bytes: int | None, design: Design) -> Design:
+    if max_bytes is not None and design.layout.bytes > max_bytes:
+        raise FitError(
+            f"this {design.kind} has {design.layout.bytes:,} bytes of state, more than "
+            f"--max-bytes {max_bytes}. Use narrower weights or fewer columns."
+        )
+    return fitted_to(design, board) if board else design

@@ -48,6 +48,7 @@ def verilog(
             export.verilog: module.verilog(),
             export.testbench: testbench(module),
             export.port_sheet: port_sheet(module),
+            **{folder / file: text for file, text in module.state_file().items()},
         }
     )
     return export

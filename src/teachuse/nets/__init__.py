@@ -5,12 +5,14 @@ from typing import Any
 from teachuse.errors import InputError
 from teachuse.nets.base import Design
 from teachuse.nets.neuron.design import Perceptron, Tlu
+from teachuse.nets.ntuple.design import NTuple
 from teachuse.nets.tan.design import Tan
 
 KINDS: dict[str, type[Design]] = {
     "perceptron": Perceptron,
     "tlu": Tlu,
     "tan": Tan,
+    "ntuple": NTuple,
 }
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from teachuse.blocks import blocks_for, sprams_for
 from teachuse.device import Device
 from teachuse.errors import InputError
 from teachuse.fixed import Format, index_bits
@@ -31,6 +32,13 @@ class Timing:
     use: int  # between answers
     teach: int  # between answers, at worst
     latency: int  # from a use's first beat to its answer
+
+
+@dataclass(frozen=True)
+class Memory:
+    width: int
+    depth: int
+    spram: bool = False
 
 
 class Design(BaseModel):
@@ -87,6 +95,11 @@ class Design(BaseModel):
         text = self.model_dump_json(exclude=self.circuit_only)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
+    def summary(self) -> dict[str, Any]:
+        """The parameters as JSON values, but for long ones such as wiring."""
+        long = {name for name, field in type(self).model_fields.items() if not field.repr}
+        return self.model_dump(mode="json", exclude=long)
+
     @property
     def x(self) -> Format:
         return Format(self.input_bits, self.signed, self.bipolar)
@@ -112,6 +125,36 @@ class Design(BaseModel):
         from teachuse.nets.recipe import Recipe
 
         return Recipe(cls)
+
+    def memories(self) -> list[Memory]:
+        """The core's RAMs and ROMs."""
+        if not self.in_ram:
+            return []
+        sample = Memory(self.lane_count * self.input_bits, self.terminal.beats)
+        return [*(Memory(r.lanes * r.word.bits, r.lines) for r in self.layout.regions), sample]
+
+    @property
+    def block_rams(self) -> int:
+        """About how many iCE40 block RAMs the core takes."""
+        return sum(blocks_for(m.width, m.depth)[0] for m in self.memories() if not m.spram)
+
+    @property
+    def sprams(self) -> int:
+        return sum(sprams_for(m.width, m.depth) for m in self.memories() if m.spram)
+
+    @property
+    def in_spram(self) -> bool:
+        """If so the core powers up blank, whatever state it is given."""
+        return self.sprams > 0
+
+    def with_spram(self, spram: bool) -> Self:
+        """The same design with its state in SPRAM or not, if the kind has that choice."""
+        return self
+
+    @property
+    def is_pipelined(self) -> bool:
+        """Whether the core is built for a board's fast clock."""
+        return False
 
     def initial_state(self) -> State:
         return self.layout.blank()

@@ -6,11 +6,30 @@ from typing import Any, Literal
 
 import numpy as np
 
+from teachuse.errors import InputError
+from teachuse.fixed import Ints
 from teachuse.nets.base import Design, Model
 from teachuse.state import State
 from teachuse.stream import Answers, Samples
 
 Stopped = Literal["converged", "cycle", "epochs"]
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What a net may use. With no board, the memories are the iCE40UP5K's."""
+
+    block_rams: int = 30
+    sprams: int = 4
+    is_a_board: bool = False
+    max_bytes: int | None = None
+    prefer: Literal["accuracy", "speed"] = "accuracy"
+
+    def __post_init__(self) -> None:
+        if self.prefer not in ("accuracy", "speed"):
+            raise InputError(f"--prefer is {self.prefer!r}, but it should be accuracy or speed")
+        if self.max_bytes is not None and self.max_bytes < 1:
+            raise InputError(f"--max-bytes is {self.max_bytes}, but it should be 1 or more")
 
 
 @dataclass(frozen=True)
@@ -22,6 +41,11 @@ class Lesson:
     options: dict[str, Any]  # those that the user gave
     plain: bool  # the codes are the user's own numbers, so the textbook's rule applies
     seed: int = 0
+    budget: Budget = field(default_factory=Budget)
+    image: tuple[int, int, int] | None = None  # height, width and channels, if the rows are images
+    shifted: Callable[[Ints, np.random.Generator], Ints] | None = (
+        None  # rows' codes, moved a little
+    )
 
 
 @dataclass
@@ -55,7 +79,8 @@ class Recipe:
     one_node_a_class = False  # for kinds whose nodes only say yes or no
     order_matters = True
     changeable: tuple[str, ...] = ("lanes",)  # options that a saved model can be given anew
-    most_epochs: int | None = None
+    keeps_best = True  # rather than the last state
+    learns_from_shifts = False
 
     def __init__(self, kind: type[Design]) -> None:
         self.kind = kind
@@ -64,12 +89,20 @@ class Recipe:
         """The width of a scaled number, unless the user gives one; at 1 it becomes levels."""
         return 8
 
-    def pixel_bits(self, images: np.ndarray) -> int:
+    def pixel_bits(self, images: np.ndarray, budget: Budget) -> int:
         """The width of a pixel of these images, unless the user gives one."""
         return 4
 
     def design(self, lesson: Lesson) -> Design:
         return self.kind(**{**lesson.shape, **lesson.options})
+
+    def alternatives(self, lesson: Lesson, design: Design) -> list[dict[str, Any]]:
+        """Changes to `design` among which held-out rows are to choose."""
+        return []
+
+    def epochs(self, lesson: Lesson, design: Design) -> int | None:
+        """How many to teach, unless the user says; None to go on while it improves."""
+        return None
 
     def open_ended(self, lesson: Lesson) -> Design:
         """A design with room for rows that are still to come."""

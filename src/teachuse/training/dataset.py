@@ -1,6 +1,7 @@
 """A table made ready to teach: its targets chosen, its columns encoded."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ from teachuse.data.dontcare import expand_dont_cares
 from teachuse.data.encoder import Encoder, Target
 from teachuse.data.fitting import Fitted, Wishes, fit_encoder
 from teachuse.data.labels import default_targets, target_of
-from teachuse.data.table import Columns, Table, called, listed
+from teachuse.data.table import Columns, Shape, Table, called, listed
 from teachuse.errors import InputError
 from teachuse.fixed import Flags, Ints
-from teachuse.nets.recipe import Recipe
+from teachuse.nets.recipe import Budget, Recipe
 from teachuse.network import Network
 
 FORMAT_OPTIONS = ("input_bits", "signed", "bipolar")
@@ -78,11 +79,17 @@ class Dataset:
         return self.fitted.encoder
 
 
-def wishes_of(table: Table, recipe: Recipe, options: dict[str, Any], *, raw: bool) -> Wishes:
+def wishes_of(
+    recipe: Recipe,
+    options: dict[str, Any],
+    budget: Budget,
+    *,
+    raw: bool = False,
+    image: Shape | None = None,
+) -> Wishes:
     formats = {name: options.get(name) for name in FORMAT_OPTIONS}
-    images = table.matrix if table.image else None
-    pixel_bits = 1 if images is None else recipe.pixel_bits(images)
-    return Wishes(raw, recipe.code_bits(options), pixel_bits, **formats)
+    pixel_bits = partial(recipe.pixel_bits, budget=budget)
+    return Wishes(raw, recipe.code_bits(options), pixel_bits, image, **formats)
 
 
 def prepare(table: Table, roles: Roles, wishes: Wishes) -> Dataset:

@@ -1,13 +1,16 @@
 """One kind of network on one dataset: choosing its design, teaching it, and validating it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
+
+import numpy as np
 
 from teachuse.device import Device
 from teachuse.errors import InputError
 from teachuse.fixed import Flags, Ints
 from teachuse.nets.base import Design
-from teachuse.nets.recipe import Lesson, Recipe, Run, Verdict
+from teachuse.nets.recipe import Budget, Lesson, Recipe, Run, Verdict
 from teachuse.network import Network
 from teachuse.progress import SILENT, Progress
 from teachuse.stream import Samples
@@ -15,8 +18,11 @@ from teachuse.training.dataset import FORMAT_OPTIONS, Dataset
 from teachuse.training.loop import teach
 from teachuse.training.schedule import Schedule
 from teachuse.training.scores import Scores
+from teachuse.training.shifts import shifter
+from teachuse.training.splits import stratified
 
 Order = Literal["file", "shuffled"]
+TUNING_ROWS, TUNING_FOLDS = 20_000, 3
 TEXTBOOK_ROWS = 256  # a two-valued table up to this size is taught as the textbook would
 
 
@@ -28,6 +34,9 @@ class Settings:
     seed: int = 0
     options: dict[str, Any] = field(default_factory=dict)  # design options that the user gave
     start: Network | None = None  # the model to go on from
+    budget: Budget = field(default_factory=Budget)
+    shifts: bool = True
+    fit: Callable[[Design], Design] = lambda design: design  # folds it for a board, or refuses
 
     def __post_init__(self) -> None:
         if self.epochs is not None and self.epochs < 1:
@@ -58,7 +67,27 @@ class Learner:
         shape = self._shape(options)
         nodes = shape["outputs"]
         self.samples: Samples = dataset.encoder.samples(dataset.codes, dataset.classes, nodes)
-        self.lesson = Lesson(self.samples, shape, options, fitted.plain, settings.seed)
+        image = dataset.encoder.image and dataset.encoder.image.shape
+        shifted = (
+            shifter(dataset) if image and settings.shifts and recipe.learns_from_shifts else None
+        )
+        self.lesson = Lesson(
+            self.samples,
+            shape,
+            options,
+            fitted.plain,
+            settings.seed,
+            settings.budget,
+            image,
+            shifted,
+        )
+
+    @property
+    def is_specification(self) -> bool:
+        """Whether the rows say all there is to know, so that holding some out would test nothing."""
+        fitted, rows = self.dataset.fitted, len(self.dataset.table)
+        inputs = min(fitted.encoder.width, 30)
+        return self.textbook or (fitted.plain and fitted.x.bits == 1 and rows == 1 << inputs)
 
     def _shape(self, options: dict[str, Any]) -> dict[str, Any]:
         """The design options that the table decides. The user may repeat them, but not differ."""
@@ -85,9 +114,13 @@ class Learner:
         return teach(
             design,
             self.samples,
-            self.schedule,
+            replace(
+                self.schedule,
+                epochs=self.schedule.epochs or self.recipe.epochs(self.lesson, design),
+            ),
             start=start.state if start else None,
             device=device,
+            shifted=self.lesson.shifted,
             trace=trace,
             progress=self.progress,
             stage=stage,
@@ -96,13 +129,42 @@ class Learner:
     def learn(self, stage: str = "Teaching") -> Run:
         """Train on the model, and let the kind fit its widths to what that needed."""
         if start := self.settings.start:
-            return self.teach(self._continued(start.design), stage)
-        run = self.teach(self.recipe.design(self.lesson), stage)
+            return self.teach(self.settings.fit(self._continued(start.design)), stage)
+        self.progress.stage("Designing")
+        first = self.recipe.design(self.lesson)
+        self.settings.fit(first)  # to refuse before the work, not after
+        run = self.teach(self._best_alternative(first), stage)
         design = self.recipe.resized(self.lesson, run)
         if design != run.design and run.model.saturated:
             run = self.teach(design, stage)
             design = self.recipe.resized(self.lesson, run)
+        design = self.settings.fit(design)
         return replace(run, design=design, state=design.layout.checked(run.state))
+
+    def _without(self, held: Flags) -> "Learner":
+        settings = replace(self.settings, order="shuffled" if self.schedule.shuffled else "file")
+        return Learner(self.recipe, self.dataset.only(~held), settings, self.progress)
+
+    def _held_scores(self, run: Run, held: Flags) -> Scores:
+        return self.scores(run, self.dataset.codes[held], self.dataset.classes[held])
+
+    def _best_alternative(self, design: Design) -> Design:
+        """Chosen on rows held out from this learner's own, so validation stays honest."""
+        alternatives = self.recipe.alternatives(self.lesson, design)
+        if not alternatives or self.textbook:
+            return design
+        chosen = (
+            np.random.default_rng(self.settings.seed).permutation(len(self.samples)) < TUNING_ROWS
+        )
+        some, merits = self._without(~chosen), np.zeros(len(alternatives))
+        for held in stratified(some.dataset, self.settings.seed, TUNING_FOLDS):
+            trial = some._without(held)
+            base = self.recipe.design(trial.lesson)
+            for n, changes in enumerate(self.recipe.alternatives(trial.lesson, base)):
+                merits[n] += some._held_scores(
+                    trial.teach(base.but(**changes), "Tuning"), held
+                ).merit
+        return design.but(**alternatives[int(np.argmax(merits))])
 
     def _continued(self, design: Design) -> Design:
         for name, value in self.settings.options.items():
@@ -120,14 +182,7 @@ class Learner:
 
     def validate(self, folds: list[Flags]) -> Scores | None:
         """Each fold is scored by a whole separate training that never saw it."""
-        parts, dataset = [], self.dataset
-        order = "shuffled" if self.schedule.shuffled else "file"
-        for held in folds:
-            settings = replace(self.settings, order=order)
-            run = Learner(self.recipe, dataset.only(~held), settings, self.progress).learn(
-                "Validating"
-            )
-            parts.append(self.scores(run, dataset.codes[held], dataset.classes[held]))
+        parts = [self._held_scores(self._without(held).learn("Validating"), held) for held in folds]
         return Scores.join(parts) if parts else None
 
     def verdict(self, run: Run) -> Verdict:

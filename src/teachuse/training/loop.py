@@ -1,12 +1,15 @@
 """The teaching loop, written once for every kind and every device."""
 
 import hashlib
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from teachuse.device import Device
 from teachuse.errors import CheckError, InputError
+from teachuse.fixed import Ints
 from teachuse.nets.base import Design
 from teachuse.nets.recipe import Run, Stopped
 from teachuse.progress import SILENT, Progress
@@ -18,7 +21,7 @@ from teachuse.training.schedule import Schedule
 SMALL_TABLE = 64  # rows; its best state is looked for after every step, for a while
 WATCHED_STEPS = 1_000
 MAX_TRACED_NUMBERS = 10_000_000
-WORK_AT_ONCE = 1 << 27  # multiplications or lookups between signs of progress
+WORK_AT_ONCE = 1 << 25  # multiplications or lookups between signs of progress
 
 
 class _Teacher:
@@ -77,6 +80,7 @@ def teach(
     *,
     start: State | None = None,
     device: Device | None = None,
+    shifted: Callable[[Ints, np.random.Generator], Ints] | None = None,
     trace: bool = False,
     progress: Progress = SILENT,
     stage: str = "Teaching",
@@ -84,25 +88,26 @@ def teach(
     """Teach epoch after epoch. `device`, if given, must hold `start`; it is left with the best."""
     recipe, teacher, rows = design.recipe(), _Teacher(design, start, device, trace), len(samples)
     model = teacher.model
-    most = schedule.epochs or recipe.most_epochs or schedule.most_epochs(rows)
+    most = schedule.most_epochs(rows)
     patience = schedule.patience(rows)
-    pocket = (
-        Pocket(design, samples, schedule.row_weights(samples)) if recipe.order_matters else None
-    )
+    pocket = Pocket(design, samples, schedule.row_weights(samples)) if recipe.keeps_best else None
     seen = set() if schedule.shuffled else {_digest(model.state)}
     stopped: Stopped = "epochs"
     epoch = refused = since_better = 0
-    changed = False
+    changed, random = False, np.random.default_rng([schedule.seed, 1])
     progress.stage(stage, most * 1_000)
 
     for epoch, order in zip(range(1, most + 1), schedule.orders(samples), strict=False):
-        watched = rows <= SMALL_TABLE and teacher.steps < WATCHED_STEPS
+        watched = pocket and rows <= SMALL_TABLE and teacher.steps < WATCHED_STEPS
         stretches = len(order) if watched else max(1, len(order) // (3 * JUDGED_ROWS))
         changed, refused, done, since_better = False, 0, 0, since_better + 1
         for stretch in np.array_split(order, stretches):
             pieces = -(-len(stretch) * recipe.work(design) // WORK_AT_ONCE)
             for piece in np.array_split(stretch, min(pieces, len(stretch))):
-                answers = teacher.teach(samples[piece], epoch)
+                part = samples[piece]
+                answers = teacher.teach(
+                    replace(part, x=shifted(piece, random)) if shifted else part, epoch
+                )
                 changed |= bool(answers.changed.any())
                 refused += int(answers.full.sum())
                 progress.advance(

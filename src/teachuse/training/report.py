@@ -19,6 +19,7 @@ class Training:
     train: Scores
     validation: Scores | None
     test: Scores | None
+    choice: str | None = None  # why this kind, if the user named none
 
     @property
     def best_evidence(self) -> tuple[str, Scores]:
@@ -33,6 +34,7 @@ class Training:
         single = len(encoder.targets) == 1
         report = {
             "kind": design.kind,
+            "choice": self.choice,
             "rows": len(table),
             "columns": len(encoder.used),
             "inputs": design.inputs,
@@ -60,6 +62,6 @@ class Training:
             else None,
             "confusion": scores.confusion(len(first.labels)).tolist() if single else None,
             "state_bytes": design.layout.bytes,
-            "design": design.model_dump(mode="json"),
+            "design": design.summary(),
         }
         return report if self.run.trace is None else report | {"trace": self.run.trace}

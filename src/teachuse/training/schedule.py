@@ -13,6 +13,16 @@ FEWEST_EPOCHS, MOST_EPOCHS = 5, 2_000
 MOST_REPEATS = 32
 
 
+def rarity(labels: Ints) -> Floats:
+    """How much each row counts: more in a rare class, by the square root of its rarity.
+
+    That is halfway between counting rows alike, which would drop a rare class, and counting
+    classes alike, which would let two odd rows spoil a thousand.
+    """
+    counts = np.bincount(labels)
+    return np.minimum(np.sqrt(counts.max() / counts[labels]), MOST_REPEATS)
+
+
 @dataclass(frozen=True)
 class Schedule:
     epochs: int | None = None  # None: until it converges or stops improving
@@ -28,16 +38,8 @@ class Schedule:
         return None if self.epochs else int(np.clip(20_000 // rows, 3, 40))
 
     def row_weights(self, samples: Samples) -> Floats:
-        """How much each row counts: more in a rare class, by the square root of its rarity.
-
-        That is halfway between counting rows alike, which would drop a rare class, and
-        counting classes alike, which would let two odd rows spoil a thousand.
-        """
-        if not self.balanced or samples.target.shape[1] > 1:
-            return np.ones(len(samples))
-        labels = samples.target[:, 0]
-        counts = np.bincount(labels)
-        return np.minimum(np.sqrt(counts.max() / counts[labels]), MOST_REPEATS)
+        balanced = self.balanced and samples.target.shape[1] == 1
+        return rarity(samples.target[:, 0]) if balanced else np.ones(len(samples))
 
     def orders(self, samples: Samples) -> Iterator[Ints]:
         """The rows of each epoch. Every row comes at least once, and a rare one more often."""

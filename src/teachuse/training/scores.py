@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from teachuse.fixed import Ints
+from teachuse.training.schedule import rarity
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,13 @@ class Scores:
         labelled = (self.wanted >= 0).any(axis=1)
         right = ((self.wanted == self.answered) | (self.wanted < 0)).all(axis=1)
         return float(right[labelled].mean())
+
+    @property
+    def merit(self) -> float:
+        """Accuracy for choosing between models: a rare class counts as it does in teaching."""
+        right = ((self.wanted == self.answered) | (self.wanted < 0)).all(axis=1)
+        weights = rarity(self.wanted[:, 0]) if self.wanted.shape[1] == 1 else None
+        return float(np.average(right, weights=weights))
 
     def confusion(self, classes: int) -> Ints:
         """For one target: a row for each label, a column for each answer, then undecided."""

@@ -22,20 +22,31 @@ def _alike(codes: Ints) -> Ints:
     return np.unique(hashes, return_inverse=True)[1]
 
 
-def _folds(groups: Ints, labels: Ints, seed: int) -> Ints:
+def _folds(groups: Ints, labels: Ints, seed: int, parts: int) -> list[Flags]:
     """Deal whole groups out, class by class, so that each fold has its share of each."""
     count = int(groups.max()) + 1
     label_of = np.zeros(count, labels.dtype)
     label_of[groups] = labels
     order = np.lexsort((np.random.default_rng(seed).permutation(count), label_of))
     fold_of = np.empty(count, np.int64)
-    fold_of[order] = np.arange(count) % FOLDS
-    return fold_of[groups]
+    fold_of[order] = np.arange(count) % parts
+    every = len(groups) <= ALL_FOLDS_UP_TO or count < 4 * parts
+    return [fold_of[groups] == fold for fold in range(min(parts if every else 1, count))]
+
+
+def stratified(dataset: Dataset, seed: int, parts: int = FOLDS) -> list[Flags]:
+    """A mask for each run; none if there are too few rows for it to mean anything."""
+    if len(dataset.codes) < FEWEST_ROWS:
+        return []
+    groups = _alike(dataset.codes)
+    if groups.max() + 1 < len(groups) / 2:  # a few patterns, often met: new rows repeat them
+        groups = np.arange(len(groups))
+    return _folds(groups, dataset.classes[:, 0], seed, parts)
 
 
 def held_out(dataset: Dataset, roles: Roles, seed: int) -> list[Flags]:
-    """A mask for each validation run; none if there are too few rows for it to mean anything."""
-    table, codes, labels = dataset.table, dataset.codes, dataset.classes[:, 0]
+    """A mask for each validation run."""
+    table = dataset.table
     if roles.time:
         times = time_order(table, table.columns[table.select(roles.time)[0]])[dataset.rows]
         cut = max(np.quantile(times, 1 - 1 / FOLDS, method="higher"), np.unique(times)[:2].max())
@@ -49,12 +60,5 @@ def held_out(dataset: Dataset, roles: Roles, seed: int) -> list[Flags]:
         )[1]
         if groups.max() == 0:
             raise InputError("--group names a column with only one group in it")
-    elif len(codes) < FEWEST_ROWS:
-        return []
-    else:
-        groups = _alike(codes)
-        if groups.max() + 1 < len(codes) / 2:  # a few patterns, often met: new rows repeat them
-            groups = np.arange(len(codes))
-    folds = _folds(groups, labels, seed)
-    every = len(codes) <= ALL_FOLDS_UP_TO or groups.max() < 4 * FOLDS
-    return [folds == fold for fold in range(min(FOLDS if every else 1, groups.max() + 1))]
+        return _folds(groups, dataset.classes[:, 0], seed, FOLDS)
+    return stratified(dataset, seed)

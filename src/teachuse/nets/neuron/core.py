@@ -6,7 +6,7 @@ from teachuse.gateware.contest import Contest, Entry, best
 from teachuse.gateware.pipeline import Pipeline
 from teachuse.gateware.sums import saturate, times, total
 from teachuse.gateware.sweep import Sweep
-from teachuse.gateware.terminal import Core, delayed, held, named, shape_of, words_of
+from teachuse.gateware.terminal import Core, delayed, held, named, shape_of, shift_in, words_of
 from teachuse.nets.neuron.design import Neuron
 from teachuse.state import State
 
@@ -151,11 +151,7 @@ class FoldedNeurons(_Neurons):
         short = held("falls_short", self.design.neurons)
         results = (*self._decision(net), net, ~skip & self._falls_short(net, target))
         with m.If(sweep.summed):
-            # Each neuron's result enters at the top, so the first ends in the low bits.
-            for register, new in zip(
-                (self.out_y, self.out_undecided, self.out_net, short), results, strict=True
-            ):
-                m.d.sync += register.eq(Cat(register[len(new) :], new))
+            shift_in(m, (self.out_y, self.out_undecided, self.out_net, short), results)
         m.d.comb += sweep.must_learn.eq(sweep.teach & short.any())
         m.d.comb += sweep.touch.eq(short.bit_select(sweep.unit, 1))
         return sweep.target.bit_select(sweep.unit, 1)

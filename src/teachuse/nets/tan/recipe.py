@@ -8,7 +8,7 @@ import numpy as np
 from teachuse.errors import InputError
 from teachuse.fixed import index_bits
 from teachuse.nets.base import Design
-from teachuse.nets.recipe import Lesson, Recipe, Run, Verdict, per_node
+from teachuse.nets.recipe import Budget, Lesson, Recipe, Run, Verdict, per_node
 from teachuse.nets.tan.design import MAX_CAPACITY, TABLE_BITS, Tan
 from teachuse.state import State
 from teachuse.stream import Answers, Samples
@@ -24,12 +24,15 @@ def _distinct(samples: Samples) -> tuple[np.ndarray, int]:
 class TanRecipe(Recipe):
     one_node_a_class = True
     order_matters = False
-    most_epochs = 2  # one to store the rows, and one to see that nothing changes
+    keeps_best = False
+
+    def epochs(self, lesson: Lesson, design: Design) -> int | None:
+        return 2  # one to store the rows, and one to see that nothing changes
 
     def code_bits(self, options: dict[str, Any]) -> int:
         return 1
 
-    def pixel_bits(self, images: np.ndarray) -> int:
+    def pixel_bits(self, images: np.ndarray, budget: Budget) -> int:
         return 1
 
     def design(self, lesson: Lesson) -> Design:

@@ -1,9 +1,10 @@
-"""Facts about iCE40 block RAM. Kept free of Amaranth, so that sizing a design starts quickly."""
+"""Facts about iCE40 block RAM and SPRAM."""
 
 from teachuse.fixed import ceil_div
 
 BLOCK_BITS = 4_096
-# It reads 0 for about 3 µs after configuration; this covers clocks up to 170 MHz.
+SPRAM_LINES, SPRAM_BITS = 16_384, 16
+# Block RAM reads 0 for about 3 µs after configuration; this covers clocks up to 170 MHz.
 WAKE_CYCLES = 512
 
 
@@ -14,3 +15,7 @@ def blocks_for(width: int, depth: int) -> tuple[int, int]:
     costs = {w: ceil_div(width, w) * ceil_div(depth, BLOCK_BITS // w) for w in (16, 8, 4, 2)}
     word = min(costs, key=costs.__getitem__)
     return costs[word], word
+
+
+def sprams_for(width: int, depth: int) -> int:
+    return ceil_div(width, SPRAM_BITS) * ceil_div(depth, SPRAM_LINES)

@@ -1,0 +1,21 @@
+"""A counter for fast clocks: whether it is at its last value is a register, not a comparison."""
+
+from amaranth import Const, Module, Mux, Signal, Value
+
+
+class Counter:
+    """Counts 0 to `count` - 1 and round again, at each `step`."""
+
+    value: Value
+    last: Value
+
+    def __init__(self, m: Module, name: str, count: int, step: Value) -> None:
+        if count == 1:
+            self.value, self.last = Const(0, 0), Const(1)
+            return
+        self.value = value = Signal(range(count), name=name)
+        self.last = last = Signal(name=f"last_{name}")
+        wraps_by_itself = count == 1 << len(value)
+        with m.If(step):
+            m.d.sync += value.eq(value + 1 if wraps_by_itself else Mux(last, 0, value + 1))
+            m.d.sync += last.eq(value == count - 2)

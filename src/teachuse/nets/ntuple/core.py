@@ -1,0 +1,215 @@
+"""Core of the n-tuple net: one line of RAM a cycle, and no multiplier."""
+
+from typing import NamedTuple
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+
+from teachuse.gateware.contest import Contest, Entry
+from teachuse.gateware.counter import Counter
+from teachuse.gateware.phases import Phases
+from teachuse.gateware.ram import awake
+from teachuse.gateware.sums import times
+from teachuse.gateware.terminal import Core, delayed, held, later, named, shape_of, shift_in
+from teachuse.nets.ntuple import lookups, weights
+from teachuse.nets.ntuple.design import NTuple
+from teachuse.state import State
+
+STAGES = lookups.STAGES + 1 + weights.STAGES  # from a lookup to its words
+DECIDING_CYCLES = 3
+
+
+class _Correction(NamedTuple):
+    needed: Value
+    shortfall: Value
+    seed: Value
+    ups: Value  # a bit for each word of the line that is one cycle from `Weights.words`
+    downs: Value
+
+
+def _trail(m: Module, name: str, value: Value, cycles: int) -> list[Value]:
+    """`value` now, and each of the next `cycles` cycles."""
+    trail = [value]
+    for cycle in range(1, cycles + 1):
+        trail.append(delayed(m, f"{name}_{cycle}", trail[-1]))
+    return trail
+
+
+class NTupleCore(Core):
+    """A sweep makes every lookup, once for each group of neurons that shares a line of RAM.
+
+        sample ──▶ Lookups ──▶ Weights ──▶ a sum for each neuron ──▶ scan ──▶ answer
+                                  ▲                                    │
+                                  └──── second sweep, at half pace ◀───┘
+
+    The next sample arrives, and the last one's sums are scanned, during the sweep. Nothing
+    stalls inside: a group's last lookup just waits to set out until the scan is free.
+    `design.timing` gives the cycles.
+    """
+
+    def __init__(self, design: NTuple, state: State | None, *, frozen: bool = False) -> None:
+        self.design = design.with_spram(False) if frozen else design
+        power_up = design.initial_state() if state is None else state
+        super().__init__(design.terminal, design.layout, power_up, frozen=frozen)
+
+    def elaborate(self, platform: object) -> Module:
+        m, d = Module(), self.design
+        phase = Phases(m, "idle", "sum", "next_group", "wait", "learn", "drain")
+        scan_busy, ram_ready = Signal(name="scan_busy"), Signal(name="ram_ready")
+        start = Signal(name="start")
+        front = lookups.Lookups(m, self, d, ram_ready, start)
+        m.d.comb += start.eq(phase["idle"] & front.ready)
+
+        step, learn_step = Signal(name="step"), Signal(name="learn_step")
+        table = Counter(m, "table_number", d.tables, step)
+        place = Counter(m, "place", len(d.places), step & table.last)
+        last = named(m, "last_lookup", table.last & place.last)
+        group = Counter(m, "group", d.groups, step & last)
+        sum_step = named(m, "sum_step", phase["sum"] & ~(last & scan_busy))
+        m.d.comb += step.eq(sum_step | learn_step)
+        m.d.sync += learn_step.eq(phase["learn"] & ~learn_step)
+        group_end = named(m, "group_end", phase["sum"] & last & ~scan_busy)
+
+        groups = _trail(m, "group", group.value, STAGES)
+        tables = _trail(m, "table_number", table.value, lookups.STAGES)
+        row = Cat(front.results(table.value, place.value), tables[-1])
+        line = delayed(m, "line", times(row, d.groups) + groups[lookups.STAGES])
+        store = weights.Weights(m, self, line, spram=d.in_spram)
+        m.d.sync += ram_ready.eq(awake(m) & ~store.noisy)
+
+        summed = later(m, "summed", group_end, STAGES + 1)
+        entry, arrives, scanned, all_scanned = self._scan(
+            m, store.words, later(m, "summing", sum_step, STAGES), summed
+        )
+        judge = self._classes if d.classes else self._layer
+        correction = judge(m, entry, arrives, front, groups)
+        decided = later(m, "decided", all_scanned, DECIDING_CYCLES)
+        # The sweep may be on to the next sample by now, so the scan keeps its own note.
+        teach = delayed(m, "scan_teach", front.teach, group_end)
+        correcting = named(m, "correcting", decided & teach & correction.needed)
+        learning = later(m, "learning", learn_step, STAGES - 1)
+        touch = self._dice(m, correction, correcting, later(m, "rolling", learn_step, STAGES - 2))
+        ups, downs = (
+            delayed(m, name, Mux(learning & touch, bits, 0))
+            for name, bits in (("ups", correction.ups), ("downs", correction.downs))
+        )
+        idle = delayed(m, "all_idle", phase["idle"] & front.empty & ~scan_busy & ram_ready)
+        idle = idle & front.empty
+        moved = store.serve(later(m, "rewriting", learning, 1), ups, downs, idle)
+
+        learned = learn_step & last & group.last
+        drained = later(m, "drained", learned, STAGES + 1)
+        phase.go("idle", "sum", front.ready)
+        phase.go("sum", "next_group", group_end & ~group.last)
+        phase.go("next_group", "sum")
+        phase.go("sum", "idle", group_end & group.last & ~front.teach)
+        phase.go("sum", "wait", group_end & group.last & front.teach)
+        phase.go("wait", "learn", correcting)
+        phase.go("wait", "idle", decided & ~correcting)
+        phase.go("learn", "drain", learned)
+        phase.go("drain", "idle", drained)
+
+        answered = self.out_valid & self.out_ready
+        with m.If(group_end | answered | (scanned & ~all_scanned)):
+            m.d.sync += scan_busy.eq(group_end)
+        with m.If(answered | (decided & ~correcting) | drained):
+            m.d.sync += self.out_valid.eq(~self.out_valid)
+        with m.If(decided | moved):
+            m.d.sync += self.out_changed.eq(~decided)
+        return m
+
+    def _scan(
+        self, m: Module, words: list[Value], summing: Value, summed: Value
+    ) -> tuple[Entry, Value, Value, Value]:
+        """Sum the words; then offer the sums one by one, each for two cycles.
+
+        Returns the entry on offer, when it arrives, and when a group and all groups are done.
+        """
+        d = self.design
+        sums = [Signal(shape_of(d.net), name=f"sum_{n}") for n in range(len(words))]
+        queue = [held(f"queue_{n}", shape_of(d.net)) for n in range(len(words))]
+        for total, word in zip(sums, words, strict=True):
+            with m.If(summed):
+                m.d.sync += total.eq(0)
+            with m.Elif(summing):
+                m.d.sync += total.eq(total + word)
+
+        scanning, second = Signal(name="scanning"), Signal(name="scan_step")
+        lane = Counter(m, "scan_lane", len(words), second)
+        number = Counter(m, "scan_number", d.groups * len(words), second)
+        scanned = named(m, "scanned", second & lane.last)
+        m.d.sync += [scanning.eq(summed | (scanning & ~scanned)), second.eq(scanning & ~second)]
+        with m.If(summed):
+            m.d.sync += Cat(queue).eq(Cat(sums))
+        with m.Elif(second):
+            m.d.sync += Cat(queue[:-1]).eq(Cat(queue[1:]))
+        # The last group may have words to spare.
+        real = delayed(m, "scan_is_real", number.value < d.neurons)
+        arrives = named(m, "arrives", second & real)
+        return Entry(number.value, queue[0]), arrives, scanned, second & number.last
+
+    def _classes(
+        self, m: Module, entry: Entry, arrives: Value, front: lookups.Lookups, groups: list[Value]
+    ) -> _Correction:
+        d = self.design
+        contest = Contest(m, arrives, entry, front.target, unhurried=True)
+        m.d.comb += [self.out_y.eq(contest.winner.number), self.out_net.eq(contest.winner.net)]
+        lead = delayed(m, "lead", contest.target_net - contest.rival.net)
+        shortfall = delayed(m, "shortfall", d.margin - lead)
+        is_class = delayed(m, "target_is_a_class", front.target < d.neurons)
+        first = delayed(m, "group_first", times(groups[STAGES - 4], d.group_size))
+
+        def lanes(name: str, number: Value) -> Value:
+            lane = delayed(m, f"{name}_lane", number - first) if d.groups > 1 else number
+            return delayed(m, f"{name}_lanes", Cat(lane == n for n in range(d.group_size)))
+
+        return _Correction(
+            is_class & ~shortfall[-1],
+            shortfall[:-1],
+            contest.target_net ^ contest.rival.net,
+            lanes("target", front.target),
+            lanes("rival", contest.rival.number),
+        )
+
+    def _layer(
+        self, m: Module, entry: Entry, arrives: Value, front: lookups.Lookups, groups: list[Value]
+    ) -> _Correction:
+        d, net = self.design, entry.net
+        above, below = (
+            delayed(m, "short_of_1", d.margin - net),
+            delayed(m, "short_of_0", d.margin + net),
+        )
+        target = delayed(m, "node_target", front.target.bit_select(entry.number, 1))
+        skip = delayed(m, "node_skip", front.skip.bit_select(entry.number, 1))
+        own = named(m, "node_shortfall", Mux(target, above, below))
+        is_short = named(m, "node_is_short", ~skip & ~own[-1])
+        is_zero = delayed(m, "net_is_zero", net == 0)
+        short, shortfall = held("falls_short", d.neurons), held("shortfall", len(own) - 1)
+        is_first = delayed(m, "is_first", entry.number == 0)
+        results = (~net[-1] & ~is_zero, is_zero, net, is_short)
+        with m.If(arrives):
+            m.d.sync += shortfall.eq(Mux(is_first, 0, shortfall) | Mux(is_short, own[:-1], 0))
+            shift_in(m, (self.out_y, self.out_undecided, self.out_net, short), results)
+
+        def lanes(name: str, nodes: Value) -> Value:
+            return delayed(m, name, nodes.word_select(groups[STAGES - 2], d.group_size))
+
+        return _Correction(
+            delayed(m, "some_fall_short", short.any()),
+            shortfall,
+            self.out_net[-d.net.bits :].as_signed(),
+            lanes("up_lanes", short & front.target),
+            lanes("down_lanes", short & ~front.target),
+        )
+
+    def _dice(self, m: Module, correction: _Correction, begin: Value, roll: Value) -> Value:
+        """Whether the row that `roll` marks is to be touched, a cycle later."""
+        d = self.design
+        if not d.dice_bits:
+            return Const(1)
+        dice, seed = held("dice", d.dice_bits), Signal(d.dice_bits, name="dice_seed")
+        m.d.comb += seed.eq(correction.seed)
+        with m.If(later(m, "dice_seeding", begin, 1)):
+            m.d.sync += dice.eq(seed[::-1])
+        with m.Elif(roll):
+            m.d.sync += dice.eq(dice + d.dice_step)
+        return delayed(m, "touch", dice <= correction.shortfall)

@@ -1,0 +1,220 @@
+"""Parameters of the n-tuple net."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeInt
+
+from teachuse.fixed import Format, Ints, ceil_div, index_bits
+from teachuse.nets.base import Design, Memory, Model, Timing
+from teachuse.state import Layout, Region, State
+
+if TYPE_CHECKING:
+    from teachuse.gateware.terminal import Core
+    from teachuse.nets.recipe import Recipe
+
+LINE_BITS = 64  # the UP5K's four SPRAMs side by side
+WORD_BITS = 16  # a block RAM's widest word
+MAX_LOOKUPS = 65_536
+
+
+def line_shape(neurons: int, weight_bits: int) -> tuple[int, int]:
+    """How many lines of RAM a row of weights takes, and how many weights are in each."""
+    groups = ceil_div(neurons, LINE_BITS // weight_bits)
+    return groups, ceil_div(neurons, groups)
+
+
+class NTuple(Design):
+    """Each table makes `tuple_bits` comparisons, whose results pick one of its rows of weights.
+
+    Comparison k of table t is `x[wires[t][k] + place] >= thresholds[t][k]`, and gives bit k of
+    the row number. Every table is read once at each of `places`; in an image these are nearby
+    positions, so a stroke counts wherever it falls. Wiring that is not given is drawn from `seed`.
+    """
+
+    circuit_only = Design.circuit_only | {"memory"}
+
+    kind: Literal["ntuple"] = "ntuple"  # type: ignore[assignment]
+    tables: int = Field(default=16, ge=1, le=MAX_LOOKUPS)
+    tuple_bits: int = Field(default=4, ge=1, le=16)
+    weight_bits: int = Field(default=6, ge=2, le=8)
+    margin: int = Field(default=0, ge=0, le=1 << 24)
+    dice_bits: int = Field(default=0, ge=0, le=24)
+    places: tuple[NonNegativeInt, ...] = Field(default=(0,), min_length=1)
+    wires: tuple[tuple[int, ...], ...] | None = Field(default=None, repr=False)
+    thresholds: tuple[tuple[int, ...], ...] | None = Field(default=None, repr=False)
+    seed: int = Field(default=0, ge=0)
+    memory: Literal["block", "spram"] = "block"
+
+    def check_kind(self) -> None:
+        if self.lookups > MAX_LOOKUPS:
+            raise ValueError(f"tables × places is {self.lookups:,}; the limit is {MAX_LOOKUPS:,}")
+        if max(self.places) >= self.inputs:
+            raise ValueError("every place must be less than the number of inputs")
+        if len(self.places) > 1 and self.tables == 1:
+            # Or a row could be read again before its new weights were written.
+            raise ValueError("a net that is read at several places needs two tables or more")
+        if max(self.places) and self.lane_count not in (
+            self.inputs,
+            1 << index_bits(self.lane_count),
+        ):
+            raise ValueError(f"--lanes is {self.lanes}, but for this net it must be a power of two")
+        if (self.wires is None) != (self.thresholds is None):
+            raise ValueError("give both wires and thresholds, or neither")
+        for rows in filter(None, (self.wires, self.thresholds)):
+            if len(rows) != self.tables or {len(row) for row in rows} != {self.tuple_bits}:
+                raise ValueError(f"the wiring must be {self.tables} rows of {self.tuple_bits}")
+        wires, thresholds = self.wiring
+        if wires.min() < 0 or wires.max() + max(self.places) >= self.inputs:
+            raise ValueError("a wire, moved to one of the places, lies outside the inputs")
+        if not self.x.holds(thresholds):
+            raise ValueError(f"a threshold is not a code of {self.x}")
+
+    @cached_property
+    def _wiring(self) -> tuple[Any, Any]:
+        if self.wires is not None:
+            return self.wires, self.thresholds
+        # Raw bits, not Generator's methods: NumPy promises only that these never change.
+        raw = np.random.PCG64(self.seed).random_raw((2, self.tables, self.tuple_bits)) >> 1
+        starts, draws = raw.astype(np.int64)
+        count = self.inputs - max(self.places)
+        # With few inputs, each table sees as many different ones as it can.
+        few = count <= self.tuple_bits
+        wires = (starts[:, :1] + np.arange(self.tuple_bits) if few else starts) % count
+        levels = draws % (self.x.high - self.x.low) + self.x.low + 1
+        return wires.tolist(), (np.ones_like(levels) if self.bipolar else levels).tolist()
+
+    @property
+    def wiring(self) -> tuple[Ints, Ints]:
+        """The wires and their thresholds, each tables × tuple_bits."""
+        return np.array(self._wiring[0], np.int64), np.array(self._wiring[1], np.int64)
+
+    @property
+    def neurons(self) -> int:
+        return self.classes or self.outputs
+
+    @property
+    def lookups(self) -> int:
+        return self.tables * len(self.places)
+
+    @property
+    def groups(self) -> int:
+        return line_shape(self.neurons, self.weight_bits)[0]
+
+    @property
+    def group_size(self) -> int:
+        return line_shape(self.neurons, self.weight_bits)[1]
+
+    @property
+    def weight(self) -> Format:
+        return Format(self.weight_bits, signed=True)
+
+    @property
+    def dice_step(self) -> int:
+        """Odd, and near the golden share of the range, so that the rolls spread evenly."""
+        return (0x9E3779 << self.dice_bits >> 24) | 1
+
+    @cached_property
+    def net(self) -> Format:
+        return Format.holding(self.lookups * self.weight.low, self.lookups * self.weight.high)
+
+    @cached_property
+    def layout(self) -> Layout:
+        rows, column_is = self.tables << self.tuple_bits, "class" if self.classes else "node"
+        meaning = f"row = table × {1 << self.tuple_bits} + the results of its comparisons"
+        shape = rows, self.neurons, self.weight, self.group_size
+        return Layout((Region("weights", "row", column_is, *shape, meaning),))
+
+    def default_lanes(self) -> int:
+        most = WORD_BITS // self.input_bits
+        return self.inputs if self.inputs <= most else 1 << most.bit_length() - 1
+
+    @property
+    def in_ram(self) -> bool:
+        return True
+
+    @property
+    def wire_bits(self) -> int:
+        """A wire names a beat and a lane."""
+        return max(index_bits(self.terminal.beats) + index_bits(self.lane_count), 1)
+
+    def memories(self) -> list[Memory]:
+        sample = Memory(self.lane_count * self.input_bits, 2 * self.terminal.beats)
+        level_bits = self.input_bits if self.input_bits > 1 else 0
+        wiring = Memory(self.tuple_bits * (self.wire_bits + level_bits), self.tables)
+        lines = self.layout["weights"].lines
+        weights = Memory(self.group_size * self.weight_bits, lines, self.memory == "spram")
+        return [weights, wiring, *[sample] * self.tuple_bits]
+
+    def with_spram(self, spram: bool) -> "NTuple":
+        return self.but(memory="spram" if spram else "block")
+
+    @property
+    def is_pipelined(self) -> bool:
+        return True
+
+    def rough_cells(self) -> int:
+        bits, net = self.input_bits, self.net.bits
+        comparison = self.wire_bits + 4 * bits + self.lane_count * bits
+        neuron = 2 * net + 4 * self.weight_bits + 8
+        answers = 0 if self.classes else self.outputs * (net + 8)
+        return 420 + self.tuple_bits * comparison + self.group_size * neuron + 9 * net + answers
+
+    @property
+    def timing(self) -> Timing:
+        beats, sweep, scan = self.terminal.beats, self.lookups + 1, 2 * self.group_size
+        later_groups = (self.groups - 1) * max(sweep, scan + 10)
+        use = max(later_groups + max(sweep, scan + 14), beats + 2)
+        latency = beats + sweep + later_groups + scan + 12
+        teach = max(latency - beats + 2 * self.groups * self.lookups + 9, beats + 2)
+        return Timing(use, teach, latency)
+
+    def report(self, state: State) -> dict[str, Any]:
+        weights = state["weights"]
+        return {
+            "tables": self.tables,
+            "tuple_bits": self.tuple_bits,
+            "lookups": self.lookups,
+            "rows_used": int(weights.any(axis=1).sum()),
+            "saturated_weights": int(np.isin(weights, [self.weight.low, self.weight.high]).sum()),
+        }
+
+    def rule(self) -> list[str]:
+        places = f" at each of {len(self.places)} places" if len(self.places) > 1 else ""
+        if self.classes:
+            decision = "The class with the largest net wins; the lowest number wins a tie."
+            teaching = (
+                f"If the target leads its best rival by {self.margin} or less, the target's "
+                "weights go up by 1 and the rival's down"
+            )
+        else:
+            decision = "A node answers 1 if its net is above 0, 0 if below, and is undecided at 0."
+            teaching = (
+                f"If a net is {self.margin} or less on its target's side of 0, that node's weights "
+                "move 1 towards the target"
+            )
+        share = f"about (shortfall + 1) / {1 << self.dice_bits} of " if self.dice_bits else ""
+        return [
+            f"{self.tables} table(s) each make {self.tuple_bits} fixed comparison(s) of the "
+            f"inputs{places}, which pick a row of weights. The nets are the sums of those rows.",
+            decision,
+            f"{teaching}, in {share}the picked rows.",
+            f"Weights ({self.weight}) saturate; the net is exact.",
+        ]
+
+    @classmethod
+    def recipe(cls) -> "Recipe":
+        from teachuse.nets.ntuple.recipe import NTupleRecipe
+
+        return NTupleRecipe(cls)
+
+    def model(self, state: State | None = None) -> Model:
+        from teachuse.nets.ntuple.model import NTupleModel
+
+        return NTupleModel(self, state)
+
+    def core(self, state: State | None = None, *, frozen: bool = False) -> "Core":
+        from teachuse.nets.ntuple.core import NTupleCore
+
+        return NTupleCore(self, state, frozen=frozen)

@@ -1,0 +1,88 @@
+"""The front of the n-tuple core: it takes samples in, and turns each lookup into a row number."""
+
+import numpy as np
+from amaranth import Cat, Const, Module, ResetSignal, Signal, Value
+
+from teachuse.fixed import Format, index_bits
+from teachuse.gateware.counter import Counter
+from teachuse.gateware.ram import Ram
+from teachuse.gateware.terminal import Core, delayed, later, named, words_of
+from teachuse.nets.ntuple.design import NTuple
+from teachuse.packing import pack, to_ints
+
+STAGES = 4  # from a lookup's table and place to its comparisons
+
+
+class Lookups:
+    """Each comparison has its own copy of the sample, so all of a table's are made at once.
+
+        table ──▶ wiring ROM ──▶ + place ──▶ the copies ──▶ ≥ threshold ──▶ results
+
+    A copy has two halves: the next sample arrives in one while the other is read. `ready` says
+    that a sample waits; `start` turns to it, and brings up its `teach`, `target` and `skip`.
+    """
+
+    def __init__(self, m: Module, core: Core, design: NTuple, awake: Value, start: Value) -> None:
+        self._m, self._design = m, design
+        terminal = core.terminal
+        take = Signal(name="take")
+        beat = Counter(m, "beat", terminal.beats, take)
+        self.ready, closed = Signal(name="sample_ready"), Signal(name="input_closed")
+        mid_sample = Signal(name="mid_sample")
+        state_turn = core.state_valid & ~mid_sample
+        in_reset = ResetSignal(allow_reset_less=True)
+        m.d.comb += core.in_ready.eq(awake & ~closed & ~state_turn & ~in_reset)
+        m.d.comb += take.eq(core.in_valid & core.in_ready)
+        self.empty = named(m, "input_empty", ~mid_sample & ~self.ready)
+
+        self._half = Signal(name="half_read")
+        with m.If(take):
+            m.d.sync += mid_sample.eq(~beat.last)
+        with m.If(start):
+            m.d.sync += [self.ready.eq(0), self._half.eq(~self._half)]
+        # Wait until the last reads of the old half have left the pipeline.
+        with m.If(later(m, "started", start, 1)):
+            m.d.sync += closed.eq(0)
+        with m.If(take & beat.last):
+            m.d.sync += [self.ready.eq(1), closed.eq(1)]
+
+        self.teach, self.target, self.skip = (
+            delayed(m, name, delayed(m, f"next_{name}", port, ~closed), start)
+            for name, port in (
+                ("teach", core.in_teach),
+                ("target", core.in_target),
+                ("skip", core.in_skip),
+            )
+        )
+        self._write = later(m, "taken", take, 1)
+        self._line = delayed(m, "taken_line", Cat(~self._half, beat.value))
+        self._beat = delayed(m, "taken_beat", core.in_x)
+
+    def results(self, table: Value, place: Value) -> Value:
+        """A bit for each comparison, `STAGES` cycles later."""
+        m, d = self._m, self._design
+        lane_bits, x = index_bits(d.lane_count), Format(d.input_bits)
+        wires, thresholds = d.wiring
+        beats, lanes = np.divmod(wires, d.lane_count)
+        # Moved up to start at 0, signed codes compare as unsigned ones.
+        levels = d.x.to_bits(thresholds) if d.bipolar else thresholds - d.x.low
+        entry = Format(d.wire_bits + x.bits)
+        lines = to_ints(
+            pack(levels.astype(np.int64) << d.wire_bits | beats << lane_bits | lanes, entry.bits)
+        )
+        wiring = Ram(m, "wiring", d.tuple_bits * entry.bits, d.tables, lines, writable=False)
+        places = Ram(m, "places", d.wire_bits, len(d.places), d.places, writable=False)
+        m.d.comb += [wiring.read_line.eq(table), places.read_line.eq(place)]
+        half = delayed(m, "half_2", delayed(m, "half_1", self._half))
+
+        results = []
+        for k, wire in enumerate(words_of(wiring.data, entry)):
+            index = delayed(m, f"index_{k}", (wire[: d.wire_bits] + places.data)[: d.wire_bits])
+            level = delayed(m, f"level_{k}", delayed(m, f"early_level_{k}", wire[d.wire_bits :]))
+            copy = Ram(m, f"sample_{k}", len(self._beat), 2 * d.terminal.beats)
+            copy.write(self._write, self._line, self._beat)
+            m.d.comb += copy.read_line.eq(Cat(half, index[lane_bits:]))
+            code = copy.data.word_select(delayed(m, f"lane_{k}", index[:lane_bits]), x.bits)
+            code = code ^ Const(d.signed << x.bits - 1, x.bits)
+            results.append(delayed(m, f"result_{k}", code >= level))
+        return Cat(results)

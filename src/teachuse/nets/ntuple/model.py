@@ -1,0 +1,153 @@
+"""Golden model of the n-tuple net."""
+
+import numpy as np
+from numba import njit
+
+from teachuse.fixed import Flags, Ints, ceil_div
+from teachuse.nets.base import Model
+from teachuse.nets.ntuple.design import NTuple
+from teachuse.nets.ntuple.vector import LANES, sum_rows
+from teachuse.state import State
+from teachuse.stream import Answers, Samples
+
+BATCH = 64  # samples whose comparisons are made side by side
+
+
+class NTupleModel(Model):
+    def __init__(self, design: NTuple, state: State | None = None) -> None:
+        super().__init__(design, state)
+        self.design, self._wiring = design, design.wiring
+
+    def nets(self, x: np.ndarray) -> np.ndarray:
+        layer = self.design.but(classes=None, outputs=self.design.neurons)
+        return NTupleModel(layer, self.state).use(x).net
+
+    def _run(self, samples: Samples) -> Answers:
+        d, answers = self.design, Answers.empty(len(samples), self.terminal.nodes)
+        weights, x = self.state["weights"], self.codes(samples.x)
+        blocks = np.zeros((ceil_div(d.neurons, LANES), len(weights), LANES), np.int8)
+        parts = [weights[:, first : first + LANES] for first in range(0, d.neurons, LANES)]
+        for block, part in zip(blocks, parts, strict=True):
+            block[:, : part.shape[1]] = part
+        _run(
+            blocks,
+            (self._wiring[0], self._wiring[1].astype(x.dtype), np.array(d.places)),
+            x,
+            np.ascontiguousarray(samples.teach),
+            np.ascontiguousarray(samples.target, np.int32),
+            np.ascontiguousarray(samples.skip),
+            (d.neurons, d.group_size, d.margin),
+            bool(d.classes),
+            (d.weight.high, d.dice_bits, d.dice_step),
+            answers.y,
+            answers.undecided,
+            answers.net,
+            answers.changed,
+        )
+        if answers.changed.any():
+            for block, part in zip(blocks, parts, strict=True):
+                part[:] = block[:, : part.shape[1]]
+        return answers
+
+
+@njit(cache=True, nogil=True)
+def _compare(columns: Ints, wiring: tuple[Ints, Ints, Ints], results: Ints) -> None:
+    """results[lookup, sample], from columns[input, sample]. Tables count fastest, then places."""
+    wires, thresholds, places = wiring
+    for lookup in range(len(results)):
+        place, table = divmod(lookup, len(wires))
+        result = results[lookup]
+        result[:] = 0
+        for k in range(wires.shape[1]):
+            values, threshold = columns[wires[table, k] + places[place]], thresholds[table, k]
+            bit = np.uint16(1 << k)
+            for sample in range(len(result)):
+                result[sample] |= bit if values[sample] >= threshold else np.uint16(0)
+
+
+@njit(cache=True, nogil=True)
+def _move(
+    blocks: Ints,
+    rows: Ints,
+    neuron: int,
+    group: int,
+    sign: int,
+    shortfall: int,
+    seed: int,
+    learning: tuple[int, int, int],
+) -> bool:
+    """Move one neuron's weight in each picked row for which the dice fall low enough."""
+    high, dice_bits, dice_step = learning
+    dice = 0
+    for bit in range(dice_bits):  # reversed, since a net's low bits vary most
+        dice = dice << 1 | seed >> bit & 1
+    dice += group * len(rows) * dice_step
+    weights, lane, end = blocks[neuron // LANES], neuron % LANES, high if sign > 0 else ~high
+    changed = False
+    for row in rows:
+        if dice & (1 << dice_bits) - 1 <= shortfall and weights[row, lane] != end:
+            weights[row, lane] += sign
+            changed = True
+        dice += dice_step
+    return changed
+
+
+@njit(cache=True, nogil=True)
+def _run(
+    blocks: Ints,
+    wiring: tuple[Ints, Ints, Ints],
+    x: Ints,
+    teach: Flags,
+    target: Ints,
+    skip: Flags,
+    deciding: tuple[int, int, int],
+    classes: bool,
+    learning: tuple[int, int, int],
+    y: Ints,
+    undecided: Flags,
+    net: Ints,
+    changed: Flags,
+) -> None:
+    neurons, group_size, margin = deciding
+    tables, tuple_bits = wiring[0].shape
+    lookups = tables * len(wiring[2])
+    columns, results = np.zeros((x.shape[1], BATCH), x.dtype), np.empty((lookups, BATCH), np.uint16)
+    first_rows = (np.arange(lookups) % tables << tuple_bits).astype(np.int32)
+    rows, sums = np.empty(lookups, np.int32), np.empty(len(blocks) * LANES, np.int32)
+    nets, shortfalls = sums[:neurons], np.empty(neurons, np.int64)
+    for row in range(len(x)):
+        if row % BATCH == 0:
+            for sample in range(min(BATCH, len(x) - row)):
+                for i in range(x.shape[1]):
+                    columns[i, sample] = x[row + sample, i]
+            _compare(columns, wiring, results)
+        for lookup in range(lookups):
+            rows[lookup] = first_rows[lookup] + results[lookup, row % BATCH]
+        for block in range(len(blocks)):
+            sum_rows(blocks[block], rows, sums[block * LANES :])  # pyright: ignore[reportCallIssue]
+
+        if classes:
+            y[row, 0] = winner = np.argmax(nets)
+            net[row, 0] = nets[winner]
+            wanted = int(target[row, 0])
+            if teach[row] and wanted < neurons:
+                own, nets[wanted] = int(nets[wanted]), np.iinfo(np.int32).min
+                rival = int(np.argmax(nets))
+                shortfall, seed = margin - (own - nets[rival]), own ^ nets[rival]
+                if shortfall >= 0:
+                    for n, sign in ((np.intp(wanted), 1), (np.intp(rival), -1)):
+                        group = n // group_size
+                        changed[row] |= _move(
+                            blocks, rows, n, group, sign, shortfall, seed, learning
+                        )
+            continue
+        shortfall = 0  # the nodes share their dice, so they share a shortfall: the OR of all
+        for n in range(neurons):
+            net[row, n], y[row, n], undecided[row, n] = nets[n], nets[n] > 0, nets[n] == 0
+            taught = teach[row] and not (neurons > 1 and skip[row, n])
+            shortfalls[n] = margin - nets[n] * (2 * target[row, n] - 1) if taught else -1
+            shortfall |= max(shortfalls[n], 0)
+        for n in range(neurons):
+            if shortfalls[n] >= 0:
+                group, sign, seed = n // group_size, 2 * target[row, n] - 1, int(nets[-1])
+                changed[row] |= _move(blocks, rows, n, group, sign, shortfall, seed, learning)

@@ -1,0 +1,137 @@
+"""Training n-tuple nets: size, wiring, margin and how long to go on."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from teachuse.nets.base import Design
+from teachuse.nets.ntuple import sizing
+from teachuse.nets.ntuple.design import NTuple
+from teachuse.nets.ntuple.wiring import Search, choose_wiring
+from teachuse.nets.recipe import Budget, Lesson, Recipe
+
+WHOLE_TABLE_INPUTS = 14
+LOOKUP_BUDGET = {"image": 2_800_000_000, "table": 1_000_000_000}
+WIRING_CELLS = 30_000_000  # rows × inputs, or rows × classes, that the wiring is chosen from
+GREY_SHARE = 0.2  # of mid-tone pixels, from which grey levels are kept finely
+# The margin, as a share of the largest net; and the dice's range, as a multiple of the lookups.
+# From following the rows closely, for clean data, to averaging them, for noisy data.
+TEMPERS = [(0.3, 32), (0.14, 12), (0.55, 96)]
+IMAGE_TEMPER = (0.135, 14)
+
+
+def _ntuple(design: Design) -> NTuple:
+    assert isinstance(design, NTuple)
+    return design
+
+
+def _tempered(lookups: int, weight_bits: int, temper: tuple[float, int]) -> dict[str, int]:
+    share, rolls = temper
+    margin = int(share * lookups * (1 << weight_bits - 1))
+    # Narrow weights take finer chances no better, and would learn too slowly.
+    dice = max(rolls * lookups * (1 << weight_bits) // 64, 2 * margin, 1)
+    return {"margin": margin, "dice_bits": min(round(np.log2(dice)), 24)}
+
+
+class NTupleRecipe(Recipe):
+    changeable = ("lanes", "margin", "dice_bits", "memory")
+    keeps_best = False
+    learns_from_shifts = True
+
+    def pixel_bits(self, images: np.ndarray, budget: Budget) -> int:
+        some = images[:: max(1, len(images) // 500)].astype(float)
+        tones = (some - some.min()) / (np.ptp(some) or 1)
+        grey = np.mean((tones > 0.1) & (tones < 0.9)) > GREY_SHARE
+        bits = 4 if grey else 2
+        # A sample must arrive no slower than it is looked up, and fit the copies of it.
+        room = min(16 * sizing.CYCLES[budget.prefer], 4_096 * max(budget.block_rams // 15, 1) * 2)
+        while bits > (1 if budget.prefer == "speed" else 2) and bits * images.shape[1] > room:
+            bits //= 2
+        return bits
+
+    def design(self, lesson: Lesson) -> Design:
+        shape, given, samples = lesson.shape, lesson.options, lesson.samples
+        if "wires" in given:
+            return super().design(lesson)
+        if self._is_truth_table(lesson):
+            wiring = {"wires": [range(shape["inputs"])], "thresholds": [[1] * shape["inputs"]]}
+            whole = {"tables": 1, "tuple_bits": shape["inputs"], "weight_bits": 2, **wiring}
+            return self.kind(**shape | whole | given)
+
+        neurons = shape.get("classes") or shape["outputs"]
+        widths = [given["weight_bits"]] if "weight_bits" in given else [4, 5, 6]
+        if lesson.image:
+            size = sizing.for_images(len(samples), lesson.image, neurons, lesson.budget, widths)
+        else:
+            size = sizing.for_table(len(samples), neurons, lesson.budget, widths)
+        size = replace(
+            size, **{n: given[n] for n in ("tables", "tuple_bits", "places") if n in given}
+        )
+        size = size if size.tables > 1 else replace(size, places=(0,))
+        temper = IMAGE_TEMPER if lesson.image else TEMPERS[0]
+        options = asdict(size) | _tempered(size.tables * len(size.places), size.weight_bits, temper)
+        unwired = _ntuple(self.kind(**shape | options | given))
+        return self._wired(self._within_budget(unwired, lesson), lesson)
+
+    def _within_budget(self, design: NTuple, lesson: Lesson) -> NTuple:
+        """Each comparison needs a copy of the sample, so large samples allow fewer."""
+        budget = lesson.budget
+        while budget.is_a_board and "tuple_bits" not in lesson.options and design.tuple_bits > 1:
+            if design.with_spram(budget.sprams > 0).block_rams <= budget.block_rams - 2:
+                break
+            design = design.but(tuple_bits=design.tuple_bits - 1)
+        return design
+
+    def _is_truth_table(self, lesson: Lesson) -> bool:
+        """Where most patterns are given, one table of all the inputs holds the very function."""
+        inputs, x = lesson.shape["inputs"], lesson.samples.x
+        sized = {"tables", "tuple_bits"} & set(lesson.options)
+        if sized or lesson.shape["input_bits"] > 1 or inputs > WHOLE_TABLE_INPUTS:
+            return False
+        neurons, most = (
+            lesson.shape.get("classes") or lesson.shape["outputs"],
+            lesson.budget.max_bytes,
+        )
+        patterns = len(np.unique((x > 0) @ (1 << np.arange(inputs))))
+        # Many repeats mean observations, which may be noisy, rather than a specification.
+        specified = len(x) <= 2 * patterns and 2 * patterns > 1 << inputs
+        return specified and (most is None or neurons << inputs <= 4 * most)
+
+    def _wired(self, design: NTuple, lesson: Lesson) -> NTuple:
+        random, samples = np.random.default_rng(lesson.seed), lesson.samples
+        most = WIRING_CELLS // max(design.inputs, 50 * design.neurons)
+        rows = np.sort(random.permutation(len(samples))[: np.clip(most, 2_000, 40_000)])
+        x = samples.x[rows] if lesson.shifted is None else lesson.shifted(rows, random)
+        labels = np.where(samples.skip[rows], -1, samples.target[rows])
+        places = np.array(design.places)
+        if lesson.image:
+            size = sizing.Size(design.tables, design.tuple_bits, design.weight_bits, design.places)
+            windows = sizing.windows(x, lesson.image, size, random)
+            search = Search(design.tuple_bits, places, windows, 24, 3_000, 0.5)
+        else:
+            tries = int(np.clip(round(np.sqrt(design.inputs) * np.log10(len(rows)) / 2.5), 2, 32))
+            rate = float(np.clip(len(rows) / 12_000, 0.15, 1))
+            candidates = np.arange(design.inputs - places.max())[None]
+            search = Search(design.tuple_bits, places, candidates, tries, 2_000, rate)
+        wires, thresholds = choose_wiring(
+            x, design.x, labels, design.classes or 2, design.tables, search, lesson.seed
+        )
+        return design.but(wires=wires.tolist(), thresholds=thresholds.tolist())
+
+    def alternatives(self, lesson: Lesson, design: Design) -> list[dict[str, Any]]:
+        d = _ntuple(design)
+        fixed = {"margin", "dice_bits"} & set(lesson.options)
+        if fixed or lesson.image or d.tables == 1:
+            return []
+        return [_tempered(d.lookups, d.weight_bits, temper) for temper in TEMPERS]
+
+    def epochs(self, lesson: Lesson, design: Design) -> int | None:
+        d, rows = _ntuple(design), len(lesson.samples)
+        work = rows * self.work(d)
+        most = max(40, min(200, 100_000 // rows)) if lesson.image else 40
+        return int(np.clip(LOOKUP_BUDGET["image" if lesson.image else "table"] // work, 3, most))
+
+    def work(self, design: Design) -> int:
+        d = _ntuple(design)
+        return d.lookups * -(-d.neurons // 16)

@@ -1,0 +1,68 @@
+"""Choosing the kind when the user names none."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from teachuse.errors import FitError
+from teachuse.fixed import Flags
+from teachuse.nets import KINDS
+from teachuse.nets.recipe import Run
+from teachuse.training.learner import Learner
+from teachuse.training.scores import Scores
+
+SIMPLEST_FIRST = ("perceptron", "ntuple")
+AS_GOOD = 0.002  # a smaller lead is no reason for a larger net
+
+
+@dataclass
+class Trial:
+    """One kind, validated. Without validation rows, it is judged on the rows it learned."""
+
+    learner: Learner
+    folds: list[Flags]
+
+    def __post_init__(self) -> None:
+        self._run: Run | None = None
+        self.validation = self.learner.validate(self.folds)
+
+    @property
+    def run(self) -> Run:
+        self._run = self._run or self.learner.learn()
+        return self._run
+
+    @property
+    def scores(self) -> Scores:
+        dataset = self.learner.dataset
+        return self.validation or self.learner.scores(self.run, dataset.codes, dataset.classes)
+
+
+def candidates(options: dict[str, object], *, trace: bool) -> list[str]:
+    """The kinds that have all the options given. A trace is the textbook perceptron's."""
+    fitting = [k for k in SIMPLEST_FIRST if set(options) <= set(KINDS[k].model_fields)]
+    # With an option that both have, such as the weights' width, the user has a perceptron in mind.
+    shared = {"weight_bits", "margin"} & set(options)
+    return (fitting[:1] if trace or shared else fitting) or list(SIMPLEST_FIRST[:1])
+
+
+def choose(kinds: list[str], attempt: Callable[[str], Trial]) -> tuple[Trial, str | None]:
+    """The first kind, unless a later one that fits does better. Also says why."""
+    trials: dict[str, Trial] = {}
+    refusals: dict[str, FitError] = {}
+    for kind in kinds:
+        try:
+            trials[kind] = attempt(kind)
+        except FitError as error:
+            refusals[kind] = error
+            continue
+        if len(kinds) == 1:
+            return trials[kind], None
+        if trials[kind].scores.merit >= 1 - AS_GOOD:
+            break
+    if not trials:
+        raise refusals[kinds[0]]
+    best = max(trial.scores.merit for trial in trials.values())
+    kind = next(kind for kind, trial in trials.items() if trial.scores.merit >= best - AS_GOOD)
+    rows = "validation" if trials[kind].validation else "training"
+    found = [f"{name} {trial.scores.accuracy:.1%}" for name, trial in trials.items()]
+    found += [f"{name} does not fit" for name in refusals]
+    return trials[kind], f"{kind}, by {rows} rows: {', '.join(found)}. --kind overrides this"
