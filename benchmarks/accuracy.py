@@ -9,6 +9,7 @@ import numpy as np
 import pandas
 from datasets import TABLES, Source, frame_of
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Perceptron
 from sklearn.model_selection import RepeatedStratifiedKFold
@@ -17,7 +18,10 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import teachuse
 
-RIVALS = {"perceptron": (teachuse.PerceptronClassifier, Perceptron)}
+RIVALS = {
+    "perceptron": (teachuse.PerceptronClassifier, Perceptron),
+    "ntuple": (teachuse.NTupleClassifier, RandomForestClassifier),
+}
 
 
 def standardised(classifier: Any) -> Any:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from teachuse.devices.simulator import ProtocolError, Simulator
+from teachuse.errors import CheckError
 from teachuse.fixed import Ints
 from teachuse.nets.base import Design
 from teachuse.state import State
@@ -25,7 +26,7 @@ class Check:
         return self.steps > 0 and self.mismatches == 0
 
 
-class _StopError(Exception):
+class MismatchError(CheckError):
     """Once core and model differ, whatever follows would only repeat the news."""
 
 
@@ -53,7 +54,7 @@ class Comparison:
     def _fail(self, count: int, problem: str) -> None:
         self.result.mismatches += count
         self.result.first_mismatch = problem
-        raise _StopError
+        raise MismatchError(problem)
 
     def _words(self, state: State) -> Ints:
         return self.device.layout.flatten(state)[self._chosen] & self._masks
@@ -187,7 +188,7 @@ def check(
     comparison = Comparison(device, state, seed, words)
     try:
         comparison.everything(steps, data, resets)
-    except _StopError:
+    except MismatchError:
         pass
     except ProtocolError as error:
         comparison.result.mismatches += 1

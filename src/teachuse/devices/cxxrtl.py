@@ -10,7 +10,7 @@ from pathlib import Path
 from teachuse import tools
 from teachuse.files import write_files
 
-_FLAGS = ["-std=c++14", "-O2", "-shared", "-fPIC", "-fvisibility=hidden", "-w", "-DNDEBUG"]
+_FLAGS = ["-std=c++14", "-O3", "-shared", "-fPIC", "-fvisibility=hidden", "-w", "-DNDEBUG"]
 if os.name == "nt":
     _FLAGS.append("-static")  # or Python could not find the compiler's own DLLs
 
@@ -24,6 +24,8 @@ def library_for(sources: dict[str, bytes], reading: list[str], *, waves: bool) -
         "flatten",
         "opt -keepdc",
         "wreduce -keepdc",
+        # A bus with several drivers can look like a loop, which costs further passes a cycle.
+        "" if waves else "splitnets -driver",
         "opt_clean" if waves else "opt_clean -purge",
         f"write_cxxrtl -g{4 if waves else 2} core.cc",
     ]

@@ -55,9 +55,10 @@ class Module:
     def powers_up(self) -> str:
         if self.frozen:
             return "holds the model's state for good"
-        if self.design.in_spram and not self.blank:
-            return f"{BLANK}, being in SPRAM; {self.name}_state.hex has the words to load"
-        return f"{BLANK}, and learns" if self.blank else "powers up trained, and goes on learning"
+        if self.state_file_name:
+            return f"{BLANK}, being in SPRAM; {self.state_file_name} has the words to load"
+        learned = any(words.any() for words in self.state.values())
+        return f"powers up {'trained' if learned else 'blank'}, and learns"
 
     @property
     def pace(self) -> str:
@@ -65,15 +66,19 @@ class Module:
         teach = "" if self.frozen else f", and at most {timing.teach} for a teach"
         return f"Cycles between answers: {timing.use} for a use{teach}."
 
+    @property
+    def state_file_name(self) -> str | None:
+        return f"{self.name}_state.hex" if self.design.in_spram and not self.blank else None
+
     def state_file(self) -> dict[str, str]:
         """For a core that cannot power up trained: its state for $readmemh, a word an address."""
-        if self.blank or not self.design.in_spram:
+        if not self.state_file_name:
             return {}
         layout = self.design.layout
         addresses, bits = layout.addresses(), max(region.word.bits for region in layout.regions)
         words = np.zeros(addresses.max() + 1, np.int64)
         words[addresses] = layout.flatten(self.network.state) & (1 << bits) - 1
-        return {f"{self.name}_state.hex": "".join(f"{word:x}\n" for word in words.tolist())}
+        return {self.state_file_name: "".join(f"{word:x}\n" for word in words.tolist())}
 
     def verilog(self) -> str:
         """The opening comment holds none of the user's own text."""

@@ -73,7 +73,7 @@ def _what_would_fit(design: Design, board: Board) -> str:
             ways.append(f"--{option.replace('_', '-')} {most}")
     if ways:
         return ", or ".join(ways) + " (with --lanes 1)"
-    return f"a net with under {board.chip.block_rams * 512:,} bytes of state; `train --board` sizes one"
+    return f"under {board.chip.block_rams * 512:,} bytes of state; see `train --board`"
 
 
 def _greatest(holds: Callable[[int], bool], below: int) -> int:

@@ -89,10 +89,10 @@ def build(
         notes.append(f"Folded to {design.lane_count} lane(s) to fit the {chosen.title}.")
     module = replace(module, design=design)
 
-    if design.in_spram and not module.blank:
+    if module.state_file_name:
         notes.append(
             "The weights are in SPRAM, which a bitstream cannot fill: it powers up blank. "
-            f"Teach it, or load core/{module.name}_state.hex through the state port."
+            f"Teach it, or load core/{module.state_file_name} through the state port."
         )
     rows = None if lesson is None else _lesson_rows(network, network.encoder.read(lesson), notes)
 

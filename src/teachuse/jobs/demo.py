@@ -6,6 +6,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from teachuse.devices import simulator_class
 from teachuse.errors import CheckError, InputError
 from teachuse.files import PathLike, check_output, write_files
 from teachuse.fpga.boards import find_board
@@ -17,13 +20,15 @@ from teachuse.jobs.verilog import Export, verilog
 from teachuse.progress import SILENT, Progress
 from teachuse.training.report import Training
 
-# Each has its table in lessons/, and these options for `train`.
-DEMOS: dict[str, dict[str, Any]] = {
+# These have a table in lessons/, which the bitstream teaches itself; the values go to `train`.
+LESSONS: dict[str, dict[str, Any]] = {
     "and": {"kind": "perceptron", "theta": "0.2"},
     "or": {"kind": "perceptron", "theta": "0.2"},
     "tlu": {"kind": "tlu", "table": "and"},
     "tan": {"kind": "tan"},
+    "xor": {"kind": "ntuple"},
 }
+DEMOS = [*LESSONS, "digits"]
 
 Step = Training | Verification | Export | Build
 
@@ -64,14 +69,21 @@ def demo(
     board = find_board(board).name
     folder = Path(output or Path("build") / f"{name}-{board}")
     check_output(folder, folder=True)
-    options = dict(DEMOS[name])
-    table = options.pop("table", name)
-    lesson, model = folder / f"{name}_demo.csv", folder / f"{name}_demo.json"
-    write_files({lesson: (files("teachuse") / "lessons" / f"{table}.csv").read_bytes()})
+    data, model = folder / f"{name}_demo.csv", folder / f"{name}_demo.json"
+    lesson = data if name in LESSONS else None
+    if lesson:
+        options = {**LESSONS[name], "trace": True}
+        table = (files("teachuse") / "lessons" / f"{options.pop('table', name)}.csv").read_bytes()
+    else:
+        # Small enough for block RAM, so that the bitstream powers up trained.
+        room = 128 * find_board(board).chip.block_rams
+        options = {"kind": "ntuple", "image": (8, 8), "board": board, "max_bytes": 2 * room}
+        table = _digits()
+    write_files({data: table})
 
-    training = train(lesson, model, trace=True, progress=progress, **options)
+    training = train(data, model, progress=progress, **options)
     after_each(training)
-    verification = verify(model, on="amaranth", data=lesson, steps=300, progress=progress)
+    verification = _verified(model, data, lesson is not None, progress)
     after_each(verification)
     if not verification.ok:
         raise CheckError(
@@ -85,3 +97,23 @@ def demo(
         progress.stage("Flashing")
         flash_board(folder)
     return Demo(model, training, verification, export, built, flash)
+
+
+def _digits() -> str:
+    """scikit-learn's copy of Alpaydin and Kaynak's 1,797 handwritten digits, of 8 × 8 pixels."""
+    from sklearn.datasets import load_digits
+
+    digits: Any = load_digits()
+    rows = np.column_stack([digits.data, digits.target]).astype(int).tolist()
+    return "".join(
+        ",".join(map(str, row)) + "\n" for row in [[*digits.feature_names, "digit"], *rows]
+    )
+
+
+def _verified(model: Path, data: Path, small: bool, progress: Progress) -> Verification:
+    """With the user's own rows, unless there is no simulator quick enough for them."""
+    if small:
+        return verify(model, on="amaranth", data=data, steps=300, progress=progress)
+    if simulator_class("compiled").missing():
+        return verify(model, on="amaranth", progress=progress)
+    return verify(model, on="compiled", data=data, progress=progress)

@@ -94,10 +94,12 @@ def train(
             notes: list[str] = []
             unseen[learner] = dataset.encoder.test_rows(tests, dataset.fitted.x, notes)
             dataset.notes.extend(f"in the test rows, {note}" for note in notes)
-        whole = learner.is_specification and not (group or time)
-        return Trial(learner, [] if whole else held_out(dataset, roles, seed))
+        if start:
+            dataset.notes.append("no validation: the model may know these rows already; use --test")
+        unheld = start or (learner.is_specification and not (group or time))
+        return Trial(learner, [] if unheld else held_out(dataset, roles, seed))
 
-    trial, choice = choose(kinds, attempt)
+    trial, choice, separable = choose(kinds, attempt)
     learner, run, dataset = trial.learner, trial.run, trial.learner.dataset
     if trace or on.lower() != "model":
         first = start.state if start else None
@@ -107,18 +109,20 @@ def train(
             run = learner.teach(run.design, f"Teaching on {on}", device, trace)
 
     progress.stage("Judging")
+    verdict = learner.verdict(run)
     name = Path(output).stem if output else "teachuse"
     training = Training(
         Network(run.design, run.state, dataset.encoder, name),
         dataset.table,
         run,
-        learner.verdict(run),
+        verdict if separable is None else replace(verdict, separable=separable),
         dataset.notes,
         train=learner.scores(run, dataset.codes, dataset.classes),
         validation=trial.validation,
         test=learner.scores(run, *unseen[learner]) if learner in unseen else None,
         choice=choice,
     )
+    dataset.notes.extend(training.warnings())
     if output:
         training.network.save(output)
     return training

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from teachuse.errors import FitError
 from teachuse.fixed import Flags
@@ -36,6 +37,12 @@ class Trial:
         return self.validation or self.learner.scores(self.run, dataset.codes, dataset.classes)
 
 
+class Choice(NamedTuple):
+    trial: Trial
+    why: str | None = None
+    separable: bool | None = None  # as a perceptron that was passed over found it
+
+
 def candidates(options: dict[str, object], *, trace: bool) -> list[str]:
     """The kinds that have all the options given. A trace is the textbook perceptron's."""
     fitting = [k for k in SIMPLEST_FIRST if set(options) <= set(KINDS[k].model_fields)]
@@ -44,8 +51,8 @@ def candidates(options: dict[str, object], *, trace: bool) -> list[str]:
     return (fitting[:1] if trace or shared else fitting) or list(SIMPLEST_FIRST[:1])
 
 
-def choose(kinds: list[str], attempt: Callable[[str], Trial]) -> tuple[Trial, str | None]:
-    """The first kind, unless a later one that fits does better. Also says why."""
+def choose(kinds: list[str], attempt: Callable[[str], Trial]) -> Choice:
+    """The first kind, unless a later one that fits does better."""
     trials: dict[str, Trial] = {}
     refusals: dict[str, FitError] = {}
     for kind in kinds:
@@ -55,7 +62,7 @@ def choose(kinds: list[str], attempt: Callable[[str], Trial]) -> tuple[Trial, st
             refusals[kind] = error
             continue
         if len(kinds) == 1:
-            return trials[kind], None
+            return Choice(trials[kind])
         if trials[kind].scores.merit >= 1 - AS_GOOD:
             break
     if not trials:
@@ -65,4 +72,10 @@ def choose(kinds: list[str], attempt: Callable[[str], Trial]) -> tuple[Trial, st
     rows = "validation" if trials[kind].validation else "training"
     found = [f"{name} {trial.scores.accuracy:.1%}" for name, trial in trials.items()]
     found += [f"{name} does not fit" for name in refusals]
-    return trials[kind], f"{kind}, by {rows} rows: {', '.join(found)}. --kind overrides this"
+    passed_over = trials.get(kinds[0]) if kind != kinds[0] else None
+    separable = None
+    if passed_over and not passed_over.validation:  # it has learned every row, so this is cheap
+        separable = passed_over.learner.verdict(passed_over.run).separable
+        found[0] += " (not linearly separable)" * (separable is False)
+    why = f"{kind}, by {rows} rows: {', '.join(found)}. --kind overrides this"
+    return Choice(trials[kind], why, separable)

@@ -84,7 +84,7 @@ class Learner:
 
     @property
     def is_specification(self) -> bool:
-        """Whether the rows say all there is to know, so that holding some out would test nothing."""
+        """Whether the rows say all there is to know, so that holding some out tests nothing."""
         fitted, rows = self.dataset.fitted, len(self.dataset.table)
         inputs = min(fitted.encoder.width, 30)
         return self.textbook or (fitted.plain and fitted.x.bits == 1 and rows == 1 << inputs)
@@ -157,7 +157,10 @@ class Learner:
             np.random.default_rng(self.settings.seed).permutation(len(self.samples)) < TUNING_ROWS
         )
         some, merits = self._without(~chosen), np.zeros(len(alternatives))
-        for held in stratified(some.dataset, self.settings.seed, TUNING_FOLDS):
+        # Where rows repeat, so will new ones, and remembering them is worth something.
+        for held in stratified(
+            some.dataset, self.settings.seed, TUNING_FOLDS, repeats_together=False
+        ):
             trial = some._without(held)
             base = self.recipe.design(trial.lesson)
             for n, changes in enumerate(self.recipe.alternatives(trial.lesson, base)):

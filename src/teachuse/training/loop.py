@@ -94,7 +94,7 @@ def teach(
     seen = set() if schedule.shuffled else {_digest(model.state)}
     stopped: Stopped = "epochs"
     epoch = refused = since_better = 0
-    changed, random = False, np.random.default_rng([schedule.seed, 1])
+    changed, hopeful, random = False, False, np.random.default_rng([schedule.seed, 1])
     progress.stage(stage, most * 1_000)
 
     for epoch, order in zip(range(1, most + 1), schedule.orders(samples), strict=False):
@@ -128,9 +128,10 @@ def teach(
             if _all_right(design, pocket.state, samples):
                 stopped = "converged"  # a margin still moves the weights, but no answer
                 break
-            if not recipe.can_converge(design, samples, pocket.state):
+            hopeful = hopeful or recipe.can_converge(design, samples, pocket.state)
+            if not hopeful:
                 break
-            patience = None
+            since_better = 0
 
     last = teacher.read_state()
     # Saturated weights can stand still while they are wrong, and a full store likewise.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from teachuse.data.table import Table
+from teachuse.data.table import Table, listed
 from teachuse.nets.recipe import Run, Verdict
 from teachuse.network import Network
 from teachuse.training.scores import Scores
@@ -26,6 +26,19 @@ class Training:
         """The scores that say most about unseen rows, and their name."""
         found = {"test": self.test, "validation": self.validation, "training": self.train}
         return next((name, scores) for name, scores in found.items() if scores)
+
+    def warnings(self) -> list[str]:
+        """What a good accuracy could hide."""
+        targets = self.network.encoder.targets
+        recall = self.train.recall(len(targets[0].labels)) if len(targets) == 1 else []
+        lost = [
+            label for label, share in zip(targets[0].labels, recall, strict=False) if share == 0
+        ]
+        if not lost:
+            return []
+        return [
+            f"no training row of {listed(lost, 6)} is answered rightly; more such rows may help"
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """What `train --json` prints."""

@@ -10,17 +10,18 @@ from teachuse.stream import Samples
 
 STEP_BUDGET = 400_000
 FEWEST_EPOCHS, MOST_EPOCHS = 5, 2_000
-MOST_REPEATS = 32
 
 
 def rarity(labels: Ints) -> Floats:
-    """How much each row counts: more in a rare class, by the square root of its rarity.
+    """How much each row counts: in a class k times rarer than the commonest, √k times.
 
     That is halfway between counting rows alike, which would drop a rare class, and counting
-    classes alike, which would let two odd rows spoil a thousand.
+    classes alike, which would let two odd rows spoil a thousand. The rarer of just two classes
+    is what the user is looking for, so all together it counts at least a third of the other.
     """
     counts = np.bincount(labels)
-    return np.minimum(np.sqrt(counts.max() / counts[labels]), MOST_REPEATS)
+    rarer = counts.max() / counts[labels]
+    return np.maximum(np.sqrt(rarer), rarer / 3 if len(counts) == 2 else 1)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from numba import njit
 from teachuse.fixed import Ints
 from teachuse.training.dataset import Dataset
 
-REACH = 1 / 21  # of the image's side, each way
+REACH = 1 / 28  # of the image's side, each way
 _STEPS = 16  # a pixel is moved in sixteenths
 
 

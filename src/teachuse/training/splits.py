@@ -34,11 +34,13 @@ def _folds(groups: Ints, labels: Ints, seed: int, parts: int) -> list[Flags]:
     return [fold_of[groups] == fold for fold in range(min(parts if every else 1, count))]
 
 
-def stratified(dataset: Dataset, seed: int, parts: int = FOLDS) -> list[Flags]:
+def stratified(
+    dataset: Dataset, seed: int, parts: int = FOLDS, *, repeats_together: bool = True
+) -> list[Flags]:
     """A mask for each run; none if there are too few rows for it to mean anything."""
     if len(dataset.codes) < FEWEST_ROWS:
         return []
-    groups = _alike(dataset.codes)
+    groups = _alike(dataset.codes) if repeats_together else np.arange(len(dataset.codes))
     if groups.max() + 1 < len(groups) / 2:  # a few patterns, often met: new rows repeat them
         groups = np.arange(len(groups))
     return _folds(groups, dataset.classes[:, 0], seed, parts)

@@ -1,5 +1,6 @@
 """Training n-tuple nets: size, wiring, margin and how long to go on."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -9,7 +10,8 @@ from teachuse.nets.base import Design
 from teachuse.nets.ntuple import sizing
 from teachuse.nets.ntuple.design import NTuple
 from teachuse.nets.ntuple.wiring import Search, choose_wiring
-from teachuse.nets.recipe import Budget, Lesson, Recipe
+from teachuse.nets.recipe import Budget, Lesson, Recipe, Run, Verdict
+from teachuse.stream import Samples
 
 WHOLE_TABLE_INPUTS = 14
 LOOKUP_BUDGET = {"image": 2_800_000_000, "table": 1_000_000_000}
@@ -108,7 +110,7 @@ class NTupleRecipe(Recipe):
         if lesson.image:
             size = sizing.Size(design.tables, design.tuple_bits, design.weight_bits, design.places)
             windows = sizing.windows(x, lesson.image, size, random)
-            search = Search(design.tuple_bits, places, windows, 24, 3_000, 0.5)
+            search = Search(design.tuple_bits, places, windows, 32, 6_000, 0.6)
         else:
             tries = int(np.clip(round(np.sqrt(design.inputs) * np.log10(len(rows)) / 2.5), 2, 32))
             rate = float(np.clip(len(rows) / 12_000, 0.15, 1))
@@ -131,6 +133,13 @@ class NTupleRecipe(Recipe):
         work = rows * self.work(d)
         most = max(40, min(200, 100_000 // rows)) if lesson.image else 40
         return int(np.clip(LOOKUP_BUDGET["image" if lesson.image else "table"] // work, 3, most))
+
+    def verdict(self, samples: Samples, run: Run, retrain: Callable[[Design], Run]) -> Verdict:
+        if run.stopped == "converged":
+            return super().verdict(samples, run, retrain)
+        return Verdict(
+            "epochs", f"after {run.epochs} epoch(s); a margin keeps a few weights moving"
+        )
 
     def work(self, design: Design) -> int:
         d = _ntuple(design)

@@ -13,6 +13,7 @@ from teachuse.nets.recipe import Budget
 
 # At 48 MHz these give over 40,000 and 268,000 uses a second.
 CYCLES = {"accuracy": 1_160, "speed": 176}
+WINDOW = 0.39  # of an image's side: what one table may look at
 MOST_TABLES = 256  # for a table of data; more gain little
 ROWS_A_SAMPLE = 48  # more rows of weights than this would stay unused
 
@@ -100,8 +101,8 @@ def windows(
     """For each table, the pixels of a window that it may use; busy places get more tables."""
     height, width, channels = shape
     last_down, last_across = divmod(max(size.places) // channels, width)
-    tall = min(max(round(height * 0.39), 4), height - last_down)
-    wide = min(max(round(width * 0.39), 4), width - last_across)
+    tall = min(max(round(height * WINDOW), 4), height - last_down)
+    wide = min(max(round(width * WINDOW), 4), width - last_across)
     spread = images[:2_000].astype(np.float32).std(axis=0).reshape(shape).mean(axis=2)
     views = np.lib.stride_tricks.sliding_window_view(spread, (tall + last_down, wide + last_across))
     interest = np.round(views.mean(axis=(2, 3), dtype=float) ** 2, 4) + 1e-4

@@ -47,7 +47,8 @@ def choose_wiring(
     if search.places.max():  # a table moves over the image, so all pixels share their levels
         levels = [_levels(x[:: max(1, len(x) // 200)].ravel(), word)] * x.shape[1]
         ranks = np.searchsorted(levels[0], np.arange(word.low, word.high + 1), "right")
-        columns = ranks.astype(np.uint8)[x.T.astype(np.int32) - word.low]
+        by_code = ranks.astype(np.uint8)
+        columns = np.array([by_code[column.astype(np.intp) - word.low] for column in x.T])
     else:
         levels = [_levels(column, word) for column in x.T]
         ranks = [np.searchsorted(a, column, "right") for a, column in zip(levels, x.T, strict=True)]
