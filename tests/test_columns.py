@@ -216,3 +216,124 @@ def test_512_neurons_on_4096_inputs(tmp_path):
     assert training.train.accuracy > 0.99
     assert teachuse.verilog(tmp_path / "m.json", tmp_path).verilog.stat().st_size > 2**21
     assert teachuse.verify(tmp_path / "m.json", on="compiled").ok
+
+
+def left_out(data):
+    return train(data, epochs=1).network.encoder.left_out
+
+
+@pytest.mark.parametrize(("label", "gap"), [("1", ""), ("yes", ""), ("fault", ""), ("EU", "NA")])
+def test_one_label_and_blanks_is_a_stop(csv, label, gap):
+    rows = [(size, colour, label if kind == "big" else gap) for size, colour, kind in fruit()]
+    with pytest.raises(InputError, match="Fill in those cells"):
+        train(csv(rows, "size,colour,label"))
+
+
+def test_one_label_and_dont_cares_trains(csv):
+    assert train(csv("a,b,y\n0,0,1\n0,1,-\n1,0,1\n1,1,1\n")).train.accuracy == 1
+
+
+def test_a_label_read_as_missing_is_said(csv):
+    notes = train(csv([*fruit(), [1.5, "red", "NA"]], "size,colour,label")).notes
+    assert "'NA' is read as missing" in notes[-1]
+
+
+def test_true_and_false_are_the_textbooks_bits(csv):
+    bits = "a,b,y\n1,1,1\n1,0,0\n0,1,0\n0,0,0\n"
+    words = bits.replace("1", "TRUE").replace("0", "FALSE")
+    first, second = (train(csv(text), trace=True).run.trace for text in (bits, words))
+    assert first == second
+
+
+@pytest.mark.parametrize(
+    ("name", "dropped"),
+    [
+        *((name, True) for name in ("id", "PassengerId", "user_id", "Sr. No", "index", "")),
+        *((name, False) for name in ("Refractive index", "step", "Atomic no", "grid")),
+    ],
+)
+def test_only_a_plain_id_is_dropped_by_name(csv, name, dropped):
+    rows = [(n, *row) for n, row in enumerate(fruit())]
+    assert bool(left_out(csv(rows, f"{name},size,colour,label"))) == dropped
+
+
+def test_a_nameless_counter_is_dropped_from_files_only(csv):
+    rows = [(n, n * 7 % 5, int(n > 49)) for n in range(100)]
+    assert (left_out(csv(rows)), left_out(np.array(rows))) == ({"column 1": "row numbers"}, {})
+
+
+def test_dates_are_left_out_as_dates(csv):
+    rows = [(np.datetime64("2024-01-01") + n, *row) for n, row in enumerate(fruit())]
+    assert left_out(csv(rows, "when,size,colour,label"))["when"].startswith("dates")
+
+
+@pytest.mark.parametrize("every", [7, 3])
+def test_text_among_measurements_is_a_stop(csv, every):
+    rows = [["<0.01", *row[1:]] if n % every == 1 else row for n, row in enumerate(fruit())]
+    with pytest.raises(InputError, match=r"line 3, column 'size': '<0\.01' is not a number"):
+        train(csv(rows, "size,colour,label"))
+
+
+def test_a_shared_unit_is_read_as_numbers(csv):
+    bare = train(csv(fruit(), "size,colour,label")).network
+    network = train(csv([(f"{a} mm", b, c) for a, b, c in fruit()], "size,colour,label")).network
+    assert teachuse.show(network)["weights"] == teachuse.show(bare)["weights"]
+    later = csv("size,colour\n2 mm,blue\n-2,blue\n")
+    assert teachuse.predict(network, later).labels[:, 0].tolist() == ["big", "small"]
+    with pytest.raises(InputError, match="'2 cm' is not a number"):
+        teachuse.predict(network, csv("size,colour\n2 cm,blue\n"))
+
+
+def test_a_slip_among_counts_is_named_but_a_common_word_is_a_category(csv):
+    rows = [[n % 5 + 1, *row] for n, row in enumerate(fruit(300))]
+    doors = [["5more" if row[0] == 5 else row[0], *row[1:]] for row in rows]
+    assert train(csv(doors, "n,a,b,y")).network.encoder.inputs[0].rule == "categories"
+    rows[5][0] = "3x"
+    with pytest.raises(InputError, match="line 7, column 'n': '3x'"):
+        train(csv(rows, "n,a,b,y"))
+
+
+def test_ticket_codes_are_not_measurements(csv):
+    rows = [(f"PC {n}" if n % 4 == 0 else 3_000 + 17 * n, *r) for n, r in enumerate(fruit())]
+    assert "ticket" in left_out(csv(rows, "ticket,size,colour,label"))
+
+
+def test_a_measurement_is_not_the_default_target(csv):
+    rows = [(colour, n % 4, 4.3 + n % 19 / 10) for n, (_, colour, _) in enumerate(fruit(25))]
+    with pytest.raises(InputError, match="Give --target 1"):
+        train(csv(rows, "kind,a,length"))
+    speeds = csv([(n % 9 / 2, 7 * (n % 104) + 6) for n in range(209)], "a,class")
+    with pytest.raises(InputError, match="104 different values"):
+        train(speeds)
+    assert len(train(speeds, target=2, epochs=1).to_dict()["classes"]) == 104
+    numbered = csv([(n / 7, n) for n in range(512)], "a,b")
+    assert len(train(numbered, epochs=1).to_dict()["classes"]) == 512
+
+
+@pytest.mark.parametrize("cells", [(1e308, -1e308, 3.5), (1e-320, 2e-320, 3e-320)])
+def test_numbers_too_extreme_to_scale_are_named(csv, cells):
+    with pytest.raises(InputError, match=r"column 'a': .* is too (large|small) to scale"):
+        train(csv(zip(cells, (0, 1, 1), strict=True), "a,y"))
+
+
+def blobs(rows=60, side=12):
+    random = np.random.default_rng(0)
+    y, x = np.mgrid[:side, :side]
+    centres = random.uniform(2, side - 3, (rows, 2))
+    pixels = [255 * np.exp(-((y - a) ** 2 + (x - b) ** 2) / 6) for a, b in centres]
+    return np.column_stack([np.reshape(pixels, (rows, -1)), centres[:, 0] > side / 2]).astype(int)
+
+
+def test_flattened_square_images_are_recognised(csv):
+    assert train(csv(blobs().tolist()), epochs=1).network.encoder.image.shape == (12, 12, 1)
+    noise = np.column_stack([np.random.default_rng(0).integers(256, size=(60, 144)), [0, 1] * 30])
+    assert train(csv(noise.tolist()), epochs=1).network.encoder.image is None
+
+
+def test_image_gives_the_shape(csv):
+    data = csv(blobs(side=6).tolist())
+    assert train(data, image="3x4x3", epochs=1).network.encoder.image.shape == (3, 4, 3)
+    with pytest.raises(InputError, match="needs 25 input columns"):
+        train(data, image="5x5")
+    with pytest.raises(InputError, match="like 28x28"):
+        train(data, image="big")

@@ -51,6 +51,7 @@ SAVED = {
     "padded title": "Drinks,,\nExported,2024-01-01,\n,,\n" + PLAIN,
     "group names": "Measures,Measures,Label\n" + PLAIN,
     "units": PLAIN.replace("kind\n", "kind\ncm,g,\n"),
+    "units of dashes": PLAIN.replace("kind\n", "kind\n,-,\n"),
     "comments": '# one, "two\n' + PLAIN.replace("\n3", "\n# 9,9,thé\n3"),
     "header in a comment": "# " + PLAIN,
     "sep line": "sep=:\n" + PLAIN.replace(",", ":"),

@@ -35,6 +35,11 @@ def _columns(training: "Training") -> list[str]:
     by_rule: dict[str, list[str]] = {}
     for rule in encoder.inputs:
         by_rule.setdefault(rule.rule, []).append(rule.column)
+    if encoder.image:
+        height, width, channels = encoder.image.shape
+        by_rule["pixels"] = [
+            f"{height} rows of {width}" + f", {channels} channels" * (channels > 1)
+        ]
     lines += [f"Inputs      {rule}: {listed(names, SHOWN)}" for rule, names in by_rule.items()]
     by_reason: dict[str, list[str]] = {}
     for name, why in encoder.left_out.items():

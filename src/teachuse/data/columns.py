@@ -4,13 +4,18 @@ import re
 
 import numpy as np
 
-from teachuse.data.rules import MISSING, MISSING_WORDS
 from teachuse.data.table import Column, Table, spell
+from teachuse.data.times import is_time
+from teachuse.data.words import MISSING_WORDS, stray_cells
 
 MOST_CATEGORIES = 256
+ROW_NUMBERS = "row numbers"
+_COUNTED = "row|line|serial|s[rl]?|case|record|sample|obs|observation|patient|customer|subject"
 _ID_NAME = re.compile(
-    r"(?i:(.*[ _.])?(id|idx|index|row|rownames?|no\.?|#)|unnamed: 0)|\w*[a-z]I[dD]"
+    rf"(?i:(.*[ _.])?id|(({_COUNTED})\.?[ _]?)?(idx|index|no\.?|nr\.?|#)|({_COUNTED})[ _]?number"
+    r"|row(names?)?|s/n|unnamed: 0)|\w*[a-z]I[dD]"
 )
+_BOUND = re.compile(r"[<>≤≥]=? ?[-+]?[.,]?\d.*")
 
 
 def sorted_values(texts: list[str]) -> list[str]:
@@ -38,12 +43,19 @@ def is_numeric(column: Column) -> bool:
         return False
     if column.word_at is None:
         return True
-    real = [n for n, word in enumerate(column.words) if word.casefold() not in MISSING]
-    words, numbers = int(np.isin(column.word_at, real).sum()), column.distinct_numbers
-    if not words:
+    strays, numbers = column.word_at[stray_cells(column)], column.distinct_numbers
+    if not len(strays):
         return len(numbers) > 0
-    measured = len(numbers) > 20 or (numbers != np.floor(numbers)).any()
-    return measured and words <= 0.1 * column.is_number.sum()
+    count, (words, repeats) = column.is_number.sum(), np.unique(strays, return_counts=True)
+    fractional = bool((numbers % 1).any())
+    if len(strays) <= 0.1 * count and (fractional or len(numbers) > 20):
+        return True
+    if len(strays) <= 0.05 * count and repeats.max() <= 2:  # a category would recur
+        return True
+    varied = len(numbers) > 20 or (fractional and len(numbers) > max(count / 2, 2))
+    # Whole numbers among many different words are codes, such as ticket numbers.
+    mostly_measured = len(strays) < count and (fractional or len(words) <= 5)
+    return varied and (mostly_measured or all(_BOUND.fullmatch(column.words[n]) for n in words))
 
 
 def categories(column: Column) -> list[str]:
@@ -62,7 +74,7 @@ def why_useless(table: Table, column: Column) -> str | None:
             return "empty"
         if len(numbers) == 1 and column.is_number.all():
             return f"constant ({spell(numbers[0])})"
-        return "row numbers" if _numbers_the_rows(table, column) else None
+        return ROW_NUMBERS if _numbers_the_rows(table, column) else None
     texts, which = column.spelled()
     counts = np.bincount(which)[[text.casefold() not in MISSING_WORDS for text in texts]]
     if len(counts) <= MOST_CATEGORIES and len(values := categories(column)) == 1:
@@ -72,15 +84,30 @@ def why_useless(table: Table, column: Column) -> str | None:
     scattered = np.sort(counts)[-MOST_CATEGORIES:].sum() < counts.sum() / 2
     others = len(table.columns) > 2
     if (lone > max(counts.sum() / 2, 7) and (others or lone > 20)) or scattered:
+        if all(is_time(text) for text in texts[-3:]):
+            return "dates or times, which are not inputs; turn them into numbers to use them"
         return "row names" if lone == len(column) else "free text: few values repeat"
-    if lone == len(column) > 3 and others and _is_named_as_id(table, column):
+    if lone == len(column) > 3 and others and is_named_as_id(table, column):
         return "row names"
     return None
 
 
-def _is_named_as_id(table: Table, column: Column) -> bool:
-    first_unnamed = table.has_header and column is table.columns[0] and column.name == "column 1"
+def is_named_as_id(table: Table, column: Column) -> bool:
+    first_unnamed = table.has_header and column.name == table.columns[0].name == "column 1"
     return first_unnamed or bool(_ID_NAME.fullmatch(column.name))
+
+
+def rises(column: Column) -> bool:
+    """Whole numbers, each above the one before."""
+    numbers = column.numbers
+    return len(numbers) >= 3 and bool(
+        (numbers[1:] > numbers[:-1]).all() and not (numbers % 1).any()
+    )
+
+
+def counts_rows(column: Column) -> bool:
+    numbers = column.numbers
+    return numbers[0] in (0, 1) and rises(column) and int(numbers[-1] - numbers[0]) < len(numbers)
 
 
 def _numbers_the_rows(table: Table, column: Column) -> bool:
@@ -88,7 +115,7 @@ def _numbers_the_rows(table: Table, column: Column) -> bool:
     numbers = column.distinct_numbers
     if len(table.columns) < 3 or len(numbers) < 0.9 * len(column) or (numbers % 1).any():
         return False
-    if _is_named_as_id(table, column):
+    if is_named_as_id(table, column):
         return len(column) > 3
-    counts_up = numbers[0] in (0, 1) and len(column) >= 10 and (np.diff(column.numbers) == 1).all()
-    return bool(counts_up) and column is table.columns[0]
+    nameless = column is table.columns[0] and not (table.has_header or table.is_array)
+    return nameless and len(column) >= 10 and counts_rows(column)

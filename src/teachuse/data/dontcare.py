@@ -27,8 +27,8 @@ def expand(source: str, bits: Ints, free: Flags, columns: int) -> tuple[Ints, In
     return expanded.T, origin
 
 
-def _is_bits(column: Column) -> bool:
-    ones_and_zeros = (column.numbers == 0) | (column.numbers == 1)
+def _is_bits(column: Column, low: int) -> bool:
+    ones_and_zeros = (column.numbers == low) | (column.numbers == 1)
     return bool((ones_and_zeros | _free(column)).all())
 
 
@@ -36,19 +36,19 @@ def _free(column: Column) -> Flags:
     return np.zeros(len(column), bool) if column.word_at is None else column.word_at != NO_WORD
 
 
-def expand_dont_cares(table: Table, targets: list[int]) -> Table:
-    """The table itself, unless all its inputs are 0/1 columns and some hold `-` or `x`."""
+def expand_dont_cares(table: Table, targets: list[int], low: int = 0) -> Table:
+    """The table itself, unless all its inputs are `low` or 1, and some hold `-` or `x`."""
     inputs = [n for n in range(len(table.columns)) if n not in targets]
     columns = [table.columns[n] for n in inputs]
     words = {word for column in columns for word in column.words[:4]}
-    if not words or not words <= MARKS or not all(map(_is_bits, columns)):
+    if not words or not words <= MARKS or not all(_is_bits(c, low) for c in columns):
         return table
     free = np.column_stack([_free(column) for column in columns])
     if free.all() or not free.any():
         return table
     ones = np.column_stack([column.numbers == 1 for column in columns]).view(np.uint8)
     bits, origin = expand(table.source, ones, free, len(table.columns))
-    expanded = {n: bits[:, at].astype(float) for at, n in enumerate(inputs)}
+    expanded = {n: np.where(bits[:, at], 1.0, low) for at, n in enumerate(inputs)}
     note = f"don't-care inputs written out: {len(table)} rows became {len(origin)}"
     return replace(
         table,

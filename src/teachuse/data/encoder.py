@@ -5,17 +5,18 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from teachuse.data.dontcare import expand_dont_cares
-from teachuse.data.read import read_table
-from teachuse.data.rules import MISSING_WORDS, Pixels, Rule, Unchanged, match, numbers_of
+from teachuse.data.dontcare import MARKS, expand_dont_cares
+from teachuse.data.matching import locate
+from teachuse.data.read import Data, read_table
+from teachuse.data.readers.arrays import table_from_arrays
+from teachuse.data.rules import Pixels, Rule, Unchanged
 from teachuse.data.table import Column, Table, called, listed, unnamed
+from teachuse.data.words import DONT_CARE, MISSING_WORDS, match, numbers_of
 from teachuse.errors import InputError
-from teachuse.files import PathLike
 from teachuse.fixed import Format, Ints
 from teachuse.stream import Answers, Samples, Terminal
 
 UNDECIDED = "?"
-DONT_CARE = {"-", "x", "~", "*"}
 
 
 class Target(BaseModel):
@@ -26,14 +27,19 @@ class Target(BaseModel):
     column: str
     labels: list[str] = Field(min_length=2)
 
-    def classes_of(self, table: Table, column: Column, strict: bool) -> Ints:
-        """-1 where there is no label; `len(labels)` for an unknown one, unless `strict`."""
-        texts, which = column.spelled()
+    def places(self, texts: list[str]) -> Ints:
+        """The class number of each of a column's distinct cells; -1 if it is no label."""
         found = match(texts, self.labels)
         # The textbook writes the negative class as 0 in one table and as -1 in the next.
         for ours, theirs in (("0", "-1"), ("-1", "0")):
             if self.labels == [ours, "1"] and theirs in texts and ours not in texts:
                 found[texts.index(theirs)] = 0
+        return found
+
+    def classes_of(self, table: Table, column: Column, strict: bool) -> Ints:
+        """-1 where there is no label; `len(labels)` for an unknown one, unless `strict`."""
+        texts, which = column.spelled()
+        found = self.places(texts)
         for n in np.flatnonzero(found < 0):
             if texts[n].casefold() not in MISSING_WORDS | DONT_CARE:
                 if strict:
@@ -51,6 +57,10 @@ class Encoder(BaseModel):
     inputs: list[Rule] = Field(min_length=1)
     targets: list[Target] = Field(min_length=1)
     left_out: dict[str, str] = {}  # column → why
+    decimal_mark: str | None = Field(default=None, pattern="^[.,]$")  # if numbers held commas
+    # These tell apart the ways to match a table by position.
+    first_column_rises: bool = False
+    plain_range: tuple[int, int] | None = None  # of the inputs, if they go in unchanged
 
     @classmethod
     def plain(cls, terminal: Terminal, classes: int | None) -> "Encoder":
@@ -63,6 +73,7 @@ class Encoder(BaseModel):
             has_header=False,
             inputs=[Unchanged(column=name) for name in inputs],
             targets=[Target(column=name, labels=labels) for name in outputs],
+            plain_range=(terminal.x.low, terminal.x.high),
         )
 
     @property
@@ -91,52 +102,50 @@ class Encoder(BaseModel):
     def is_plain(self) -> bool:
         return all(isinstance(rule, Unchanged) for rule in self.inputs)
 
-    def read(self, source: PathLike | Table, **options: Any) -> Table:
+    @property
+    def is_unfitted(self) -> bool:
+        """Whether it is one of `plain`'s, whose labels only stand in for the user's."""
+        return self.is_plain and not self.has_header and self.targets[0].column in ("y", "y1")
+
+    def read(self, source: Data, **options: Any) -> Table:
         """Read another table of the kind that this encoder was fitted to."""
-        like = self.columns if self.has_header else None
-        table = read_table(source, like=like, image=self.image and self.image.shape, **options)
-        if not self.is_plain:
+        if self.has_header:
+            options |= {"like": self.columns, "needs": self.used}
+        shape = self.image and self.image.shape
+        table = read_table(source, image=shape, decimal_mark=self.decimal_mark, **options)
+        if self._is_one_sample(table):
+            cells = [column.cell(row) for row in range(len(table)) for column in table.columns]
+            return table_from_arrays([cells], source=table.source)
+        if not self.is_plain or not any(MARKS.intersection(c.words[:4]) for c in table.columns):
             return table
         located = self.locate(table)
         inputs = {id(located[name]) for name in self.used}
         others = [n for n, column in enumerate(table.columns) if id(column) not in inputs]
-        return expand_dont_cares(table, others)
+        return expand_dont_cares(table, others, -1 if self.plain_range == (-1, 1) else 0)
+
+    def _is_one_sample(self, table: Table) -> bool:
+        """Whether it is an array that lacks the dimension for rows."""
+        if not table.is_array or table.has_header or table.targets or len(self.used) == 1:
+            return False
+        if self.image and len(table) == self.image.shape[0] > 1:
+            return len(table) * len(table.columns) == self.width
+        inputs = (len(self.used), len(self.columns) - len(self.targets))
+        return len(table.columns) == 1 and len(table) in inputs
 
     def locate(self, table: Table) -> dict[str, Column]:
-        """Find the training table's columns in another: by name if both have names."""
-        used = self.used
-        targets = [target.column for target in self.targets]
-        if self.image and table.image and table.image != self.image.shape:
-            sizes = (" × ".join(map(str, shape)) for shape in (table.image, self.image.shape))
-            raise InputError("{} has images of {}; the model takes {}".format(table.source, *sizes))
-        if self.has_header and table.has_header and not (self.image and table.image):
-            found = {name: table.find(name) for name in self.columns}
-            if absent := [name for name in used if found[name] is None]:
-                raise InputError(
-                    f"{table.source} lacks the column(s) {listed(absent)} that the model was "
-                    f"trained on; it has {listed(table.names)}"
-                )
-            return {name: table.columns[n] for name, n in found.items() if n is not None}
-        layouts = [
-            self.columns,
-            [name for name in self.columns if name not in targets],
-            used,
-            [name for name in self.columns if name in {*used, *targets}],
-        ]
-        for names in layouts:
-            if len(names) == len(table.columns):
-                return dict(zip(names, table.columns, strict=True))
-        raise InputError(
-            f"{table.source} has {len(table.columns)} columns; the model expects "
-            f"{len(layouts[0])} with the target or {len(layouts[1])} without"
-        )
+        """The table's columns, by their names in training."""
+        return locate(self, table).columns
 
     def codes(self, table: Table, x: Format, notes: list[str] | None = None) -> Ints:
         """Rows × inputs. What was done about missing or unseen cells is added to `notes`."""
-        columns, notes = self.locate(table), [] if notes is None else notes
+        reading, notes = locate(self, table), [] if notes is None else notes
+        columns = reading.columns
+        notes += filter(None, [reading.note])
         inputs = [columns[name] for name in self.used]
         if self.image:
-            return self.image.encode_all(pixel_values(table, inputs), x)
+            values = pixel_values(table, inputs)
+            self.image.note_clipped(values, x, notes)
+            return self.image.encode_all(values, x)
         block = table.block(inputs)
         if block is not None and self.is_plain:
             with np.errstate(invalid="ignore"):
@@ -170,6 +179,7 @@ class Encoder(BaseModel):
 
     def test_rows(self, table: Table, x: Format, notes: list[str]) -> tuple[Ints, Ints]:
         """Codes and classes to score. A label that training never met counts as wrong."""
+        notes += table.notes
         codes, classes = self.codes(table, x, notes), self.classes(table, strict=False)
         unknown = (classes == [len(target.labels) for target in self.targets]).any(axis=1)
         if (unknown | (classes < 0).all(axis=1)).all():

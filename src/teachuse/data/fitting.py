@@ -1,18 +1,29 @@
 """Choosing an encoder for a table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from teachuse.data.columns import categories, is_numeric, why_useless
+from teachuse.data.columns import (
+    categories,
+    counts_rows,
+    is_numeric,
+    rises,
+    sorted_values,
+    why_useless,
+)
 from teachuse.data.encoder import Encoder, Target
+from teachuse.data.measures import Measure, shared_unit, without_unit
 from teachuse.data.pictures import as_images
 from teachuse.data.rules import Categories, Rule, TwoValued, Unchanged
 from teachuse.data.scaling import levels, pixels, scaled
 from teachuse.data.table import Column, Shape, Table, called
+from teachuse.data.words import BOOLEANS, as_bits, numbers_of
 from teachuse.errors import InputError
 from teachuse.fixed import Format
+
+LARGEST = 1e150  # its square is still a float
 
 
 @dataclass(frozen=True)
@@ -29,12 +40,18 @@ class Wishes:
     # Scale every numeric column, constant or not, with this many times its range as room.
     room: float | None = None
 
+    @property
+    def open_ended(self) -> bool:
+        """Whether these are only the first rows, so that other values may follow."""
+        return (self.room or 1) > 1
+
 
 @dataclass(frozen=True)
 class Fitted:
     encoder: Encoder
     x: Format
     plain: bool  # every code is the user's own number
+    notes: list[str] = field(default_factory=list)
 
 
 def fit_encoder(
@@ -44,8 +61,11 @@ def fit_encoder(
     taken = {*left_out, *(target.column for target in targets)}
     columns = [column for column in table.columns if column.name not in taken]
     block = table.block(columns)
-    x = _raw_format(table, columns, block, wishes) if wishes.raw else None
-    x = x or _two_valued_format(columns, block, wishes)
+    bits = [as_bits(column, BOOLEANS) for column in columns]
+    x = _raw_format(table, bits, block, wishes) if wishes.raw else None
+    if not x and not _too_early_to_tell(columns, wishes):
+        x = _two_valued_format(bits, block, wishes)
+    notes: list[str] = []
     plain = x is not None
     rules: list[Rule]
     if images := as_images(table, columns, wishes.image):
@@ -55,9 +75,17 @@ def fit_encoder(
     elif x is not None:
         rules = [Unchanged(column=column.name) for column in columns]
     else:
-        judged = [column for column in columns if not (wishes.room and is_numeric(column))]
+        units = {column.name: shared_unit(column) for column in columns}
+        columns = [without_unit(column, units[column.name]) for column in columns]
+        judged = [column for column in columns if not _is_kept_anyway(column, wishes)]
         left_out = left_out | {c.name: why for c in judged if (why := why_useless(table, c))}
-        rules, x = _rules([column for column in columns if column.name not in left_out], wishes)
+        columns = [column for column in columns if column.name not in left_out]
+        rules, x = _rules(table, columns, units, wishes)
+        notes += [
+            f"{column.name} counts the rows; if it is only their number, --ignore it"
+            for column in columns[:1]
+            if len(columns) > 1 and len(column) >= 10 and counts_rows(column)
+        ]
     if not rules:
         reasons = "; ".join(f"{name}: {why}" for name, why in list(left_out.items())[:5])
         raise InputError(
@@ -67,9 +95,32 @@ def fit_encoder(
     names = table.names
     names += [target.column for target in targets if target.column not in names]
     encoder = Encoder(
-        columns=names, has_header=table.has_header, inputs=rules, targets=targets, left_out=left_out
+        columns=names,
+        has_header=table.has_header,
+        inputs=rules,
+        targets=targets,
+        left_out=left_out,
+        decimal_mark=table.decimal_mark,
+        first_column_rises=rises(table.columns[0]),
+        plain_range=(x.low, x.high) if plain else None,
     )
-    return Fitted(encoder, x, plain)
+    return Fitted(encoder, x, plain, notes)
+
+
+def _too_early_to_tell(columns: list[Column], wishes: Wishes) -> bool:
+    """First rows of zeros, or one row of floats, do not show that the inputs are bits."""
+    if not wishes.open_ended or wishes.input_bits == 1 or wishes.bipolar:
+        return False
+    numeric = [column.numbers for column in columns if not column.words]
+    one_row_of_floats = any(len(cells) == 1 and cells.dtype.kind == "f" for cells in numeric)
+    zeros = len(numeric) == len(columns) and not any(cells.any() for cells in numeric)
+    return one_row_of_floats or zeros
+
+
+def _is_kept_anyway(column: Column, wishes: Wishes) -> bool:
+    if wishes.open_ended and (column.declared or len(column.words) == 1):
+        return True
+    return bool(wishes.room) and is_numeric(column)
 
 
 def _asked_format(wishes: Wishes, low: int, high: int) -> Format:
@@ -120,10 +171,21 @@ def _raw_format(
     return x
 
 
-def _rules(columns: list[Column], wishes: Wishes) -> tuple[list[Rule], Format]:
+def _check_magnitude(table: Table, column: Column) -> None:
+    sizes = np.abs(column.distinct_numbers[[0, -1]].astype(float))
+    if sizes.max() > LARGEST or 0 < sizes.max() < 1 / LARGEST:
+        row = int(np.nanargmax(np.abs(column.numbers)))
+        size = "large" if sizes.max() > 1 else "small"
+        problem = f"{column.numbers[row]:g} is too {size} to scale. Correct it, or change the unit."
+        raise table.error(row, column, problem)
+
+
+def _rules(
+    table: Table, columns: list[Column], units: dict[str, str], wishes: Wishes
+) -> tuple[list[Rule], Format]:
     def measured(column: Column) -> bool:
         gapless = column.is_number.all()
-        fewest = 1 if wishes.room else 3 if gapless else 2
+        fewest = 1 + (wishes.input_bits == 1) if wishes.room else 3 if gapless else 2
         return is_numeric(column) and len(column.distinct_numbers) >= fewest
 
     numeric = {column.name for column in columns if measured(column)}
@@ -137,15 +199,21 @@ def _rules(columns: list[Column], wishes: Wishes) -> tuple[list[Rule], Format]:
     rules: list[Rule] = []
     for column in columns:
         if column.name in numeric and not x.bipolar:
-            cells = column.numbers.astype(float, copy=False)
-            rules.append(
+            _check_magnitude(table, column)
+            cells = numbers_of(table, column).astype(float, copy=False)
+            rule = (
                 levels(column.name, cells)
                 if bits == 1
                 else scaled(column.name, cells, x, on, wishes.room or 1)
             )
+            measure = Measure.of(column, units[column.name])
+            rules.append(rule.model_copy(update={"measure": measure}))
             continue
         values = categories(column) if column.name not in numeric else []
-        if len(values) == 2 and "" not in values:
+        if wishes.open_ended and values:
+            values = sorted_values([*values, *column.declared])
+        closed = not wishes.open_ended or column.declared or x.bipolar
+        if len(values) == 2 and "" not in values and closed:
             off, high = (-1, 1) if x.bipolar else (0, 1) if on == 1 else (-on // 2, on // 2)
             rules.append(TwoValued(column=column.name, values=values, off=off, on=high))
         elif x.bipolar:

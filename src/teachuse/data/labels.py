@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from teachuse.data.columns import is_numeric, sorted_values
-from teachuse.data.encoder import DONT_CARE, Target
-from teachuse.data.rules import MISSING_WORDS, match
+from teachuse.data.encoder import Target
 from teachuse.data.table import Column, Table, called, listed
+from teachuse.data.words import DONT_CARE, MISSING_WORDS, match
 from teachuse.errors import InputError
 
 MAX_CLASSES = 4_096
@@ -28,10 +28,19 @@ def _class_count(column: Column, *, named: bool = False) -> int | None:
     """How many classes it has; None for measurements, and for names unless the user `named` it."""
     numbers = column.distinct_numbers
     count = len(numbers) + len(column.words)
-    if count > MAX_CLASSES or (len(numbers) > 20 and (numbers != np.floor(numbers)).any()):
+    fractional = bool((numbers % 1).any())
+    if count > MAX_CLASSES or (len(numbers) > 20 and fractional):
         return None
-    numbered = len(numbers) == count > 0 and numbers[-1] - numbers[0] == count - 1
-    return count if named or numbered or count <= max(64, len(column) / 2) else None
+    numbered = (
+        len(numbers) == count > 0 and numbers[0] in (0, 1) and numbers[-1] - numbers[0] < count
+    )
+    if named or (numbered and not fractional):
+        return count
+    # Classes recur, and measurements hardly do.
+    rows = len(column)
+    most = max(3, rows / 4) if fractional else max(8, min(rows / 2, 20), rows / 8)
+    measured = len(numbers) > most and not column.nominal
+    return None if measured or count > max(64, rows / 2) else count
 
 
 def target_of(
@@ -43,12 +52,14 @@ def target_of(
         limit = f" (the limit is {MAX_CLASSES:,})" * (count > MAX_CLASSES)
         raise InputError(
             f"{where} has {count:,} different values in {len(column):,} rows, so it does not "
-            f"look like classes{limit}. Name the column of labels with --target."
+            f"look like classes{limit}. Name the column of labels with --target"
+            + ("." if _class_count(column, named=True) is None else ", even if it is this one.")
         )
     labels = labels_of(column)
     if set(labels) <= DONT_CARE and table.targets:  # an output that never matters
         labels = ["0", "1"]
     if len(labels) == 1:
+        _check_no_gaps(table, column, labels[0])
         pair = next((pair for pair in _PAIRS if labels[0].casefold() in pair), None)
         if pair is None:
             raise InputError(f"{where} is always {labels[0]!r}. Choose another with --target.")
@@ -66,6 +77,20 @@ def target_of(
             raise InputError(f"--positive must be one of two labels; they are {listed(labels)}")
         labels = [labels[1 - place], labels[place]]
     return Target(column=column.name, labels=labels)
+
+
+def _check_no_gaps(table: Table, column: Column, label: str) -> None:
+    """With one label, the rows that have none are most likely the other class."""
+    texts, which = column.spelled()
+    gaps = np.array([text.casefold() in MISSING_WORDS for text in texts])[which]
+    if gaps.any():
+        cell = column.cell(row := int(gaps.argmax()))
+        gap = f"{cell!r}, which is read as missing," if cell else "blank"
+        problem = (
+            f"the target is {gap} in {gaps.sum():,} row(s) and {label!r} in the others, so it has "
+            "one class. Fill in those cells with the other label."
+        )
+        raise table.error(row, column, problem)
 
 
 def default_targets(table: Table, taken: list[int]) -> list[int]:

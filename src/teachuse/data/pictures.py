@@ -40,7 +40,7 @@ def as_images(
 
 
 def _guessed_shape(columns: list[Column]) -> Shape | None:
-    """In a square image, a pixel is like the one a whole line before it, as well as its neighbour."""
+    """In a square image, a pixel is like its neighbour, and like the one a line before it."""
     side = math.isqrt(len(columns))
     if side < SMALLEST_GUESSED or side * side != len(columns) or any(c.words for c in columns):
         return None

@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from numpy.typing import ArrayLike
+
 from teachuse.data.readers import (
     arff,
     delimited,
@@ -15,32 +17,40 @@ from teachuse.data.readers import (
     pla,
     spreadsheet,
 )
+from teachuse.data.readers.arrays import table_from_arrays
 from teachuse.data.readers.source import Options
 from teachuse.data.readers.text import TextSource
 from teachuse.data.table import Table
 from teachuse.files import PathLike
+
+Data = PathLike | Table | ArrayLike  # a data frame is like an array
 
 # Each has `recognises(source)` and `read(source, options)`. The first to recognise a file reads it.
 FORMATS = (idx, numpy_files, spreadsheet, images, foreign, arff, pla, logisim)
 
 
 def read_table(
-    source: PathLike | Table,
+    source: Data,
     *,
     header: bool | None = None,
     sheet: str | None = None,
     like: Sequence[str] | None = None,
     image: tuple[int, int, int] | None = None,
+    needs: Sequence[str] = (),
+    decimal_mark: str | None = None,
 ) -> Table:
-    """Read a file or folder; docs/files.md lists the formats.
+    """Read a file, folder, array or data frame; docs/files.md lists the formats.
 
     `header` says whether the first row holds names, and `sheet` which sheet of a workbook to read.
-    For rows that go with an earlier table, `like` is that table's column names, and `image` the
-    height, width and channels that pictures are brought to.
+    For rows that go with an earlier table, `like` is that table's column names and `needs` those
+    that a sheet must have; `image` is the height, width and channels that pictures are brought to,
+    and `decimal_mark` settles a number such as 1.234 if no other cell does.
     """
     if isinstance(source, Table):
         return source
-    path, options = Path(source), Options(header, sheet, like, image)
+    if not isinstance(source, str | os.PathLike):
+        return table_from_arrays(source)
+    path, options = Path(source), Options(header, sheet, like, image, needs, decimal_mark)
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where access is denied)
         return (idx if idx.recognises_folder(path) else images).read_folder(path, options)
     file = TextSource(path)

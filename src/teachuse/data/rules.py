@@ -7,30 +7,10 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
-from teachuse.data.table import Column, Table, listed, spell
+from teachuse.data.measures import Measure
+from teachuse.data.table import Caution, Column, Table, listed, spell
+from teachuse.data.words import MISSING_WORDS, as_bits, match, numbers_of
 from teachuse.fixed import Format, Ints, round_half_up
-
-# What people write in a cell that has no value.
-MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "missing", "<na>"}
-# In a column of words, "none" or "-" is usually a value of its own.
-MISSING_WORDS = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"}
-
-
-def numbers_of(table: Table, column: Column) -> np.ndarray:
-    """The column's numbers, NaN where one is missing. Any other word is an error."""
-    if column.word_at is not None:
-        strays = [n for n, word in enumerate(column.words) if word.casefold() not in MISSING]
-        if len(rows := np.flatnonzero(np.isin(column.word_at, strays))):
-            problem = f"{column.cell(rows[0])!r} is not a number. Correct it or leave it empty."
-            raise table.error(rows[0], column, problem)
-    return column.numbers
-
-
-def match(texts: list[str], values: list[str]) -> Ints:
-    """Where each text is among `values`, whatever its letter case; -1 if it is not."""
-    folded = {value.casefold(): n for n, value in enumerate(values)}
-    exact = {value: n for n, value in enumerate(values)}
-    return np.array([exact.get(t, folded.get(t.casefold(), -1)) for t in texts], np.int64)
 
 
 class _Rule(BaseModel):
@@ -50,7 +30,7 @@ class Unchanged(_Rule):
     rule: Literal["unchanged"] = "unchanged"
 
     def encode(self, table: Table, column: Column, x: Format, notes: list[str]) -> np.ndarray:
-        numbers = numbers_of(table, column)
+        numbers = numbers_of(table, as_bits(column, false=-1 if x.bipolar else 0))
         fits = (numbers >= x.low) & (numbers <= x.high) & (numbers == np.floor(numbers))
         if len(rows := np.flatnonzero(~fits | (x.bipolar & (numbers == 0)))):
             allowed = "-1 or 1" if x.bipolar else f"a whole number from {x.low} to {x.high}"
@@ -59,10 +39,23 @@ class Unchanged(_Rule):
         return numbers[:, None]
 
     def describe(self, x: Format) -> str:
-        return "bit 0 for -1, bit 1 for +1" if x.bipolar else "unchanged"
+        return "-1 is sent as 0, and +1 as 1" if x.bipolar else "unchanged"
 
 
-class Scaled(_Rule):
+class _Measured(_Rule):
+    measure: Measure | None = None
+
+    def _numbers(self, table: Table, column: Column, notes: list[str]) -> np.ndarray:
+        if self.measure is None:
+            return numbers_of(table, column)
+        return self.measure.numbers(table, column, notes)
+
+    @property
+    def _notation(self) -> str:
+        return self.measure.describe() if self.measure else ""
+
+
+class Scaled(_Measured):
     """A number, as the nearest whole count of steps from an offset."""
 
     rule: Literal["scaled"] = "scaled"
@@ -76,8 +69,12 @@ class Scaled(_Rule):
         return 1 + (self.flag is not None)
 
     def encode(self, table: Table, column: Column, x: Format, notes: list[str]) -> np.ndarray:
-        numbers = numbers_of(table, column)
-        codes = np.clip(round_half_up((numbers - self.offset) / self.step), x.low, x.high)
+        numbers = self._numbers(table, column, notes)
+        with np.errstate(over="ignore"):
+            steps = round_half_up((numbers - self.offset) / self.step)
+        codes = np.clip(steps, x.low, x.high)
+        if self.measure:
+            self.measure.note_clipped(table, column, numbers, codes != steps, notes)
         missing = np.isnan(codes)
         if count := int(missing.sum()):
             codes[missing] = self.fill
@@ -89,10 +86,11 @@ class Scaled(_Rule):
 
     def describe(self, x: Format) -> str:
         flag = "" if self.flag is None else f"; the next input is {self.flag} if missing, else 0"
-        return f"{_formula(self.offset, self.step, x)}; {self.fill} if missing{flag}"
+        formula = _formula(self.offset, self.step, x)
+        return f"{formula}{self._notation}; {self.fill} if missing{flag}"
 
 
-class Levels(_Rule):
+class Levels(_Measured):
     """A number, as a bit for each threshold that it reaches: near numbers differ in few bits."""
 
     rule: Literal["levels"] = "levels"
@@ -104,14 +102,17 @@ class Levels(_Rule):
         return len(self.thresholds)
 
     def encode(self, table: Table, column: Column, x: Format, notes: list[str]) -> np.ndarray:
-        numbers = numbers_of(table, column)
+        numbers = self._numbers(table, column, notes)
+        if self.measure:
+            self.measure.note_clipped(table, column, numbers, column.is_number, notes)
         if count := int(np.isnan(numbers).sum()):
             notes.append(f"{column.name}: {count} missing cell(s) taken as {spell(self.fill)}")
         return np.nan_to_num(numbers, nan=self.fill)[:, None] >= np.array(self.thresholds)
 
     def describe(self, x: Format) -> str:
         levels = ", ".join(map(spell, self.thresholds))
-        return f"a bit for each of value ≥ {levels}; a missing value is {spell(self.fill)}"
+        missing = f"a missing value is {spell(self.fill)}"
+        return f"a bit for each of value ≥ {levels}{self._notation}; {missing}"
 
 
 class TwoValued(_Rule):
@@ -182,6 +183,13 @@ class Pixels(_Rule):
             values, lambda part: np.clip(round_half_up(self._steps(part)), x.low, x.high), x.dtype
         )
 
+    def note_clipped(self, values: np.ndarray, x: Format, notes: list[str]) -> None:
+        ends, codes = np.array([values.min(), values.max()]), x.high - x.low + 1
+        low, high = self._steps(ends)
+        if low < x.low - codes or high > x.high + codes:
+            found = f"pixels from {ends[0]:g} to {ends[1]:g}"
+            notes.append(Caution(f"{found} lie far outside the training range, and were clipped"))
+
     def finely(self, values: np.ndarray, x: Format) -> np.ndarray:
         """Eight bits a pixel, of which the top ones are its code."""
         if x.bipolar:
@@ -226,7 +234,7 @@ def _formula(offset: float, step: float, x: Format) -> str:
 
 def _unseen(table: Table, column: Column, rows: Ints, taken_as: str) -> str:
     cells = list(dict.fromkeys(repr(column.cell(row)) for row in rows[:200]))
-    return (
+    return Caution(
         f"{column.name}: {listed(cells, 4)} never seen in training, taken as {taken_as} "
         f"({len(rows)} row(s), first at {table.line(rows[0])})"
     )

@@ -1,7 +1,7 @@
 """A table as it was read: named columns of numbers and words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,10 @@ from teachuse.fixed import Flags, Ints
 NO_WORD = -1
 Shape = tuple[int, int, int]  # of an image: height, width and channels
 Columns = str | int | Sequence[str | int]
+
+
+class Caution(str):
+    """A note about something that may well make an answer wrong."""
 
 
 def spell(number: float) -> str:
@@ -29,15 +33,21 @@ class Column:
     word_at: Ints | None = None  # an index into `words`, or NO_WORD; None if there are no words
     nominal: bool = False  # the file declares that even its numbers are categories
     spellings: dict[float, str] = field(default_factory=dict)  # of zero-padded codes: 7 → 007
+    percent: Flags | None = None  # the cells that were written with a % sign, if any were
+    declared: list[str] = field(default_factory=list)  # the values that its type allows
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def take(self, rows: Ints) -> "Column":
         word_at = None if self.word_at is None else self.word_at[rows]
-        return Column(
-            self.name, self.numbers[rows], self.words, word_at, self.nominal, self.spellings
-        )
+        percent = None if self.percent is None else self.percent[rows]
+        return replace(self, numbers=self.numbers[rows], word_at=word_at, percent=percent)
+
+    @property
+    def has_fractions(self) -> bool:
+        """Whether 12% is 0.12 here. Beside a bare 13 it is a 12 with its unit."""
+        return self.percent is not None and not (np.abs(self.numbers[~self.percent]) > 1).any()
 
     def spell(self, number: float) -> str:
         return self.spellings.get(number) or spell(number)
@@ -80,6 +90,11 @@ class Table:
     matrix: np.ndarray | None = None
     image: Shape | None = None  # if its rows are images
     test: "Table | None" = None  # rows that the source itself sets aside for testing
+    is_array: bool = False  # so no column is a mere index, and none has been trimmed
+    decimal_mark: str | None = None  # where its numbers held commas
+    blank_margin: int = 0  # empty columns after the last, which may be mere separators
+    empty_lines: list[int] = field(default_factory=list)  # rows of empty cells among the others
+    files: list[str] = field(default_factory=list)  # each row's, in a folder of images
 
     def __len__(self) -> int:
         return len(self.columns[0])

@@ -11,6 +11,7 @@ _DATES = ["%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%Y/%m/%d", "%d.%m.%Y"
 _DATES += ["%d-%m-%Y", "%m-%d-%Y", "%Y-%m-%d", "%Y-%m", "%d %b %Y", "%d %B %Y", "%d-%b-%Y"]
 _DATES += ["%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", ""]
 _CLOCKS = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
+_PATTERNS = [None, *(f"{date}{clock}".strip() or None for date in _DATES for clock in _CLOCKS)]
 
 
 def _parse(text: str, pattern: str | None) -> float:
@@ -33,6 +34,10 @@ def _ranks(texts: list[str], patterns: list[str | None]) -> np.ndarray | None:
     return np.unique(times, return_inverse=True)[1]
 
 
+def is_time(text: str) -> bool:
+    return _ranks([text], _PATTERNS) is not None
+
+
 def time_order(table: Table, column: Column) -> np.ndarray:
     """A number for each row that grows with its time. The column holds numbers or dates."""
     if column.is_number.all():
@@ -45,8 +50,7 @@ def time_order(table: Table, column: Column) -> np.ndarray:
     )
     readings = [r for patterns in spellings if (r := _ranks(texts, [*patterns])) is not None]
     if not readings:
-        every = [None, *(f"{date}{clock}".strip() or None for date in _DATES for clock in _CLOCKS)]
-        odd = next((n for n, text in enumerate(texts) if _ranks([text], every) is None), 0)
+        odd = next((n for n, text in enumerate(texts) if not is_time(text)), 0)
         problem = f"{texts[odd]!r} is not a time like the others; write dates as 2024-01-31"
         raise table.error(int(np.argmax(which == odd)), column, problem)
     if any((reading != readings[0]).any() for reading in readings):

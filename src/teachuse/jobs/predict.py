@@ -6,7 +6,8 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from teachuse.data.table import Table
+from teachuse.data.encoder import UNDECIDED
+from teachuse.data.read import Data
 from teachuse.devices import open_device
 from teachuse.files import PathLike
 from teachuse.network import Network, load
@@ -18,18 +19,23 @@ from teachuse.stream import Answers
 class Prediction:
     network: Network
     labels: np.ndarray  # rows × targets: the user's own labels, and "?" for undecided
-    answers: Answers
+    answers: Answers  # to the rows that are not empty
     notes: list[str]
+    empty_rows: list[int]  # those of separators alone, which are left undecided
+    files: list[str]  # each row's, for a folder of images
 
     @property
-    def scores(self) -> list[list[float]]:
+    def scores(self) -> list[list[float | None]]:
         """The net behind each answer."""
-        return self.network.design.real(self.answers.net)
+        nets = iter(self.network.design.real(self.answers.net))
+        empty, blank = set(self.empty_rows), [None] * self.answers.net.shape[1]
+        return [[*blank] if row in empty else next(nets) for row in range(len(self.labels))]
 
     def to_dict(self) -> dict[str, Any]:
         targets = [target.column for target in self.network.encoder.targets]
         labels = self.labels.tolist()
-        return {"targets": targets, "labels": labels, "scores": self.scores, "notes": self.notes}
+        found = {"targets": targets, "labels": labels, "scores": self.scores, "notes": self.notes}
+        return found | {"files": self.files} if self.files else found
 
     def write_csv(self, file: TextIO, *, scores: bool = False) -> None:
         targets = self.network.encoder.targets
@@ -42,6 +48,9 @@ class Prediction:
             nodes = header if self.answers.net.shape[1] == len(targets) else targets[0].labels
             header = [*header, *(["score"] if len(nodes) == 1 else [f"score {n}" for n in nodes])]
             columns += zip(*self.scores, strict=True)
+        if self.files:
+            header = [*header, "file"]
+            columns.append(list(map(_as_text, self.files)))
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(header)
         writer.writerows(zip(*columns, strict=True))
@@ -56,7 +65,7 @@ def _as_text(label: str) -> str:
 
 def predict(
     model: PathLike | Network,
-    data: PathLike | Table,
+    data: Data,
     *,
     on: str = "model",
     header: bool | None = None,
@@ -72,4 +81,10 @@ def predict(
     with open_device(on, network.design, network.state) as device:
         answers = device.use(codes)
     labels = network.encoder.labels(network.encoder.answered(answers))
-    return Prediction(network, labels, answers, notes)
+    places = np.zeros(0, int)
+    if table.empty_lines and table.lines is not None:
+        places, first = np.searchsorted(table.lines, table.empty_lines), table.empty_lines[0]
+        notes.append(f"{len(places)} empty row(s) are answered {UNDECIDED}, first at line {first}")
+        labels = np.insert(labels, places, UNDECIDED, axis=0)
+    empty_rows = (places + np.arange(len(places))).tolist()
+    return Prediction(network, labels, answers, notes, empty_rows, table.files)

@@ -11,6 +11,7 @@ from teachuse.data.encoder import Encoder, Target
 from teachuse.data.fitting import Fitted, Wishes, fit_encoder
 from teachuse.data.labels import default_targets, target_of
 from teachuse.data.table import Columns, Shape, Table, called, listed
+from teachuse.data.words import MISSING_WORDS
 from teachuse.errors import InputError
 from teachuse.fixed import Flags, Ints
 from teachuse.nets.recipe import Budget, Recipe
@@ -55,7 +56,7 @@ class Dataset:
 
     @classmethod
     def encoded(cls, table: Table, fitted: Fitted, classes: Ints | None = None) -> "Dataset":
-        notes = list(table.notes)
+        notes = [*table.notes, *fitted.notes]
         codes = fitted.encoder.codes(table, fitted.x, notes)
         classes = fitted.encoder.classes(table) if classes is None else classes
         labelled = np.asarray((classes >= 0).any(axis=1))
@@ -67,6 +68,13 @@ class Dataset:
         bare = np.flatnonzero(~labelled)
         lines = listed(list(dict.fromkeys(table.line(row) for row in bare[:10_000])), 6)
         notes.append(f"{len(bare)} row(s) teach nothing, having no label or a don't-care: {lines}")
+        columns = fitted.encoder.locate(table)
+        words = {word for target in fitted.encoder.targets for word in columns[target.column].words}
+        notes += [
+            f"the label {word!r} is read as missing; if it is a class, give it another name"
+            for word in sorted(words - {"?"})
+            if word.casefold() in MISSING_WORDS
+        ]
         return dataset.only(labelled)
 
     def only(self, kept: Flags) -> "Dataset":
@@ -127,14 +135,24 @@ def prepare_for(network: Network, table: Table, roles: Roles) -> Dataset:
                 f"{table.source} has {encoder.width} input(s) and {len(labels)} target(s); the "
                 f"model has {design.inputs} and {design.outputs}"
             )
-    elif roles.positive:
-        raise InputError("--positive was fixed when the model was first trained")
-    elif roles.target:
-        ours = [encoder.locate(table).get(target.column) for target in encoder.targets]
-        if ours != [table.columns[n] for n in table.select(roles.target)]:
-            names = listed([target.column for target in encoder.targets])
-            raise InputError(f"the model's target is {names}; drop --target")
+    else:
+        _check_roles_stand(encoder, table, roles)
     return Dataset.encoded(table, Fitted(encoder, x, encoder.is_plain))
+
+
+def _check_roles_stand(encoder: Encoder, table: Table, roles: Roles) -> None:
+    if roles.positive:
+        raise InputError("--positive was fixed when the model was first trained")
+    columns, targets = encoder.locate(table), [target.column for target in encoder.targets]
+    asked = [table.columns[n] for n in table.select(roles.target or [])]
+    if asked and asked != [columns.get(name) for name in targets]:
+        raise InputError(f"the model's target is {listed(targets)}; drop --target")
+    ignored = {table.columns[n] for n in table.select(roles.ignore or [])}
+    if needed := [name for name in (*encoder.used, *targets) if columns.get(name) in ignored]:
+        raise InputError(
+            f"the model uses {listed(needed)}, and its columns are fixed; drop --ignore, or "
+            "train anew without --from"
+        )
 
 
 def _numbered(encoder: Encoder, classes: int) -> Target:

@@ -53,6 +53,7 @@ def table_from_arrays(
         targets=list(range(len(parts), len(parts) + len(labels))),
         matrix=matrix,
         image=image,
+        is_array=True,
     )
 
 
@@ -106,8 +107,10 @@ def _is_numeric(array: np.ndarray) -> bool:
 def _column(source: str, name: str, values: Any) -> Column:
     nominal = str(getattr(values, "dtype", "")).lower().startswith("categor")
     array = np.asarray(values)
+    allowed = getattr(getattr(values, "dtype", None), "categories", ())
+    declared = [tidy(as_text(v)) for v in ((False, True) if array.dtype == bool else allowed)]
     if _is_numeric(array):
-        return Column(name, array, nominal=nominal)
+        return Column(name, array, nominal=nominal, declared=declared)
     if array.dtype.kind == "c" or array.ndim != 1:
         raise InputError(f"{source}: {name} holds {array.dtype} values; give real numbers or text")
     if array.dtype.kind == "M":
@@ -115,4 +118,4 @@ def _column(source: str, name: str, values: Any) -> Column:
     builder = ColumnBuilder(source, 1)
     builder.place = "row"
     builder.add(np.arange(len(array)) + 1, [[as_text(value) for value in array.tolist()]])
-    return replace(builder.finish([name])[0][0], nominal=nominal)
+    return replace(builder.finish([name])[0][0], nominal=nominal, declared=declared)

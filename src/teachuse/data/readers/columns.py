@@ -4,15 +4,15 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from teachuse.data import limits
-from teachuse.data.readers.numbers import is_number, marks_shown, plain, readings
+from teachuse.data.readers.numbers import hundredths, is_number, marks_shown, plain, readings
 from teachuse.data.table import NO_WORD, Column, unnamed
 from teachuse.errors import InputError
-from teachuse.fixed import Ints
+from teachuse.fixed import Flags, Ints
 
 BLOCK_CELLS = 1 << 18
 MOST_CODES = 1024  # more distinct zero-padded numbers than this are measurements, not codes
@@ -57,6 +57,7 @@ class _Text:
     plain: bool = True  # so far, every cell was a number as a program writes it
     words: dict[str, int] = field(default_factory=dict)
     word_at: dict[int, Ints] = field(default_factory=dict)  # by the first row of a block
+    percent_at: dict[int, Flags] = field(default_factory=dict)  # likewise
     codes: set[str] = field(default_factory=set)
 
 
@@ -70,6 +71,7 @@ class ColumnBuilder:
         self.block_rows = max(BLOCK_CELLS // width, 64)
         self.notes: list[str] = []
         self.place = "line"
+        self.usual_mark: str | None = None  # the decimal mark, if the cells show none
         self._literal = set(literal)
         self._texts = [_Text() for _ in range(width)]
         self._marks: set[str] = set()  # the decimal marks that the whole table shows
@@ -79,6 +81,12 @@ class ColumnBuilder:
     @property
     def plain_columns(self) -> list[bool]:
         return [text.plain for text in self._texts]
+
+    @property
+    def decimal_mark(self) -> str | None:
+        if not self._marks:
+            return self.usual_mark
+        return next(iter(self._marks)) if len(self._marks) == 1 else None
 
     def add_rows(self, lines: Sequence[int], rows: Sequence[Cells]) -> None:
         if rows:
@@ -91,7 +99,7 @@ class ColumnBuilder:
         """`block` is columns × rows of finite numbers, but for the columns given in `texts`."""
         limits.check_size(self.source, self.rows + len(lines), self.width)
         joined = {n: "\n".join(cells) for n, cells in texts.items()}
-        if any("," in text for text in joined.values()):
+        if self.usual_mark == "," or any("," in text for text in joined.values()):
             self._learn_marks(texts, joined)
         for n, cells in texts.items():
             block[n] = self._numbers(n, cells, joined[n], lines)
@@ -113,7 +121,7 @@ class ColumnBuilder:
 
     def _numbers(self, n: int, cells: Cells, joined: str, lines: Ints) -> np.ndarray:
         text = self._texts[n]
-        mark = text.mark or (next(iter(self._marks)) if len(self._marks) == 1 else None)
+        mark = text.mark or self.decimal_mark
         if (
             mark == ","
             and text.mark is None
@@ -143,13 +151,14 @@ class ColumnBuilder:
         which = np.array([index[cell] for cell in cells])
         dressed = n not in self._literal and _mostly_numbers(cells)
         numbers, word_at = np.array([plain(cell) for cell in index]), np.full(len(index), NO_WORD)
-        # Beside a bare 13, 12% is a 12 with its unit; beside 0.13 it is 0.12.
-        bare = bool((np.abs(numbers) > 1).any())
+        percent = np.zeros(len(index), bool)
         for (raw, at), settled in zip(index.items(), np.isfinite(numbers).tolist(), strict=True):
             if settled and not (mark == "," and "." in raw):
                 continue
             cell = tidy(raw)
-            found = readings(cell.removesuffix("%") if bare else cell) if dressed else {}
+            found = readings(cell) if dressed else {}
+            if found and "%" in cell:  # kept as written until the whole column is known
+                percent[at], found = True, readings(cell.replace("%", "").replace(" )", ")"))
             if len(set(found.values())) > 1:
                 if mark is None and "," in cell:
                     raise InputError(
@@ -164,6 +173,8 @@ class ColumnBuilder:
                 word_at[at] = text.words.setdefault(cell, len(text.words))
         if (word_at != NO_WORD).any():
             text.word_at[self.rows] = word_at.astype(np.int32)[which]
+        if percent.any():
+            text.percent_at[self.rows] = percent[which]
         return numbers[which]
 
     def _note_once(self, note: str) -> None:
@@ -173,6 +184,7 @@ class ColumnBuilder:
     def finish(self, names: Sequence[str]) -> tuple[list[Column], Ints, np.ndarray | None]:
         """The columns, each row's line, and one array of the first columns if they are pixels."""
         always = np.logical_and.reduce([whole for whole, _, _ in self._blocks])
+        always &= [not text.percent_at for text in self._texts]
         lead = self.width if always.all() else int(always.argmin())
         if lead < max(self.width - 1, 2) or self.rows * self.width <= BLOCK_CELLS:
             lead = 0
@@ -187,7 +199,7 @@ class ColumnBuilder:
             rest[whole[lead:], rows], rest[~whole[lead:], rows] = small[lead:], other
             end = rows.start
         parts = zip(names, [*matrix, *rest], self._texts, strict=True)
-        columns = [_column(name, numbers, text) for name, numbers, text in parts]
+        columns = [_with_percent(_column(*part), part[2]) for part in parts]
         return columns, np.concatenate(self._lines), matrix.T if lead else None
 
 
@@ -196,6 +208,18 @@ def _mostly_numbers(cells: Cells) -> bool:
         cell for cell in map(tidy, cells[:: len(cells) // 50 + 1]) if cell.lower() not in GAPS
     ]
     return 2 * sum(map(is_number, filled)) >= len(filled)
+
+
+def _with_percent(column: Column, text: _Text) -> Column:
+    if not text.percent_at:
+        return column
+    percent = np.zeros(len(column), bool)
+    for start, found in text.percent_at.items():
+        percent[start : start + len(found)] = found
+    column = replace(column, percent=percent)
+    if column.has_fractions:
+        column.numbers[percent] = hundredths(column.numbers[percent])
+    return column
 
 
 def _column(name: str, numbers: np.ndarray, text: _Text) -> Column:

@@ -110,5 +110,6 @@ def _score(dialect: Dialect, lines: Sequence[str]) -> float:
     if not dialect.runs and count == 1 and len(lines) > 2 and len(rows) == 1:
         return 0
     # A separator that leaves another inside most rows' cells has probably split a cell.
-    leftover = sum(any(re.search(r"[;|\t]", cell.strip()) for cell in row) for row in even)
+    other = re.compile(r"[;|\t]|,(?! )" if dialect == SPACES else r"[;|\t]")
+    leftover = sum(any(other.search(c.strip()) and not is_number(c) for c in row) for row in even)
     return 1 + agreeing + numeric / 2 - leftover / len(even) / 4

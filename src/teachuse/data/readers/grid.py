@@ -27,6 +27,12 @@ class Grid:
         self.source, self.separator = source, separator
         self.layout: Layout = layout
         self.builder = ColumnBuilder(source, layout.width)
+        # Between commas, a dot is no thousands separator, whatever the training table did.
+        if not (options.decimal_mark == separator and layout.width > 1):
+            self.builder.usual_mark = options.decimal_mark
+        lengths = (len(row.cells) for row in sample if len(row.cells) >= layout.width)
+        self._margin = min(lengths, default=layout.width) - layout.width
+        self._empty: list[int] = []
         self.held: list[Row] = []  # a footer, unless more data follows
         self._skipped: dict[str, list[int]] = {}
         self._kept: list[Row] = []
@@ -48,8 +54,12 @@ class Grid:
     def _sort_out(self, row: Row) -> None:
         layout, cells = self.layout, [tidy(cell) for cell in row.cells]
         if not any(cells):
+            # Separators alone, or "" in a single column, are a row; a blank line is none.
+            if len(cells) >= layout.width and self.separator != " ":
+                self._empty.append(row.line)
             return
         if row.line < layout.first_line:
+            self._empty.clear()
             if cells != layout.header and not is_rule(cells):
                 self._skip("above the table", row)
         elif cells[: used(cells)] == layout.header[: used(layout.header)]:
@@ -117,4 +127,7 @@ class Grid:
             description=description,
             notes=[*notes, *skipped, *filter(None, [self.layout.note]), *self.builder.notes],
             matrix=matrix,
+            decimal_mark=self.builder.decimal_mark,
+            blank_margin=0 if self.layout.names or self.separator == "|" else self._margin,
+            empty_lines=[line for line in self._empty if line < lines[-1]],
         )

@@ -90,6 +90,10 @@ def _loose(name: str) -> str:
     return "".join(name.casefold().replace("_", " ").split())
 
 
+def has_all(row: Cells, names: Sequence[str]) -> bool:
+    return set(map(_loose, row)) >= set(map(_loose, names))
+
+
 def matches(row: Cells, names: Sequence[str]) -> bool:
     """Whether the row names at least half of the columns that it could."""
     cells = [_loose(cell) for cell in row if cell]

@@ -94,7 +94,8 @@ def _classes(folder: Path, shape: Shape | None) -> Table:
     skipped += [path for path, found in classes.items() if not found] + (loose if files else [])
     names = listed([str(path.relative_to(folder)) for path in skipped], 4)
     notes = [f"skipped what is hidden, not an image or in no class: {names}"] if skipped else []
-    return _table(folder, files or loose, labels or None, shape, notes)
+    table = _table(folder, files or loose, labels or None, shape, notes)
+    return replace(table, files=[file.relative_to(folder).as_posix() for file in files or loose])
 
 
 def _table(

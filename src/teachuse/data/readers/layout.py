@@ -176,7 +176,7 @@ def _is_heading(
     if (
         named
         and all(re.fullmatch(r"[(\[][^\d]*[)\]]|-?", cell) for cell in cells)
-        and any(len(c) > 1 for c in cells)
+        and (len(cells) > 1 or len(cells[0]) > 1)
     ):
         return True
     if named and gap:

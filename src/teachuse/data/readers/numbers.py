@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+import numpy as np
+
 _SIGNS = str.maketrans("−–‐‑’", "----'")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺¢]|USD|EUR|GBP|CHF|zł|kr)"
 _DRESSED = re.compile(
@@ -53,6 +55,11 @@ def value(cell: str) -> float:
     """The likeliest reading, or NaN. For judging a layout, not for filling a column."""
     number = plain(cell)
     return next(iter(readings(cell).values()), number) if math.isnan(number) else number
+
+
+def hundredths(percentages: np.ndarray) -> np.ndarray:
+    """Rounded, so that 7.1% is the very number that 0.071 is."""
+    return np.round(percentages / 100, 12)
 
 
 def is_number(cell: str) -> bool:

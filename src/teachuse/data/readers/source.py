@@ -22,6 +22,8 @@ class Options:
     sheet: str | None = None
     like: Sequence[str] | None = None
     image: tuple[int, int, int] | None = None
+    needs: Sequence[str] = ()
+    decimal_mark: str | None = None
 
 
 class Source:

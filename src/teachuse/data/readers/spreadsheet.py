@@ -1,17 +1,22 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
 from teachuse.data.readers.archives import members
+from teachuse.data.readers.columns import tidy, unique_names
 from teachuse.data.readers.grid import Grid
+from teachuse.data.readers.header import has_all
 from teachuse.data.readers.layout import SAMPLE_ROWS, Row
 from teachuse.data.readers.source import Options, Source
 from teachuse.data.readers.values import as_text
 from teachuse.data.table import Table, listed
 from teachuse.errors import InputError, NoRowsError
+
+COVER_ROWS = 20
+Sheets = dict[str, Any]
 
 
 def recognises(source: Source) -> bool:
@@ -27,19 +32,27 @@ def read(source: Source, options: Options) -> Table:
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.read()))
         names = book.sheet_names
         hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
-        visible_first = sorted(names, key=hidden.__contains__)
-        name, sheet = _first_table(source, book, _candidates(source, visible_first, options.sheet))
+        sheets = {
+            name: sheet
+            for name in _candidates(source, names, options.sheet)
+            if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).start is not None
+        }
     except PasswordError:
         raise InputError(f"{source.name} has a password. Save a copy without one.") from None
     except CalamineError as error:
         raise source.damaged("spreadsheet") from error
-    rows = _rows(sheet)
+    if not sheets:
+        raise NoRowsError(f"{source.name} has no rows")
+    sheets = {name: sheet for name, sheet in sheets.items() if name not in hidden} or sheets
+    name = _with_columns(source, sheets, options.needs) or _first_table(sheets)
+    rows = _rows(sheets[name])
     sample = list(islice(rows, SAMPLE_ROWS))
-    grid = Grid(source.name, sample, options, separator="")
+    where = f"{source.name}, sheet {name!r}" if len(names) > 1 else source.name
+    grid = Grid(where, sample, options, separator="")
     grid.add(chain(sample, rows))
     others = listed([other for other in names if other != name])
     notes = [f"read sheet {name!r}, not {others}"] if others and options.sheet is None else []
-    return grid.table(f"spreadsheet, sheet {name!r}", notes)
+    return grid.table("spreadsheet", notes)
 
 
 def _candidates(source: Source, names: list[str], wanted: str | None) -> list[str]:
@@ -51,21 +64,32 @@ def _candidates(source: Source, names: list[str], wanted: str | None) -> list[st
     return found
 
 
-def _first_table(source: Source, book: Any, names: list[str]) -> tuple[str, Any]:
-    """A sheet of one column or one row is a cover or a note, unless there is no other."""
-    slight = []
-    for name in names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        if sheet.start is not None:
-            if sheet.width > 1 and sheet.height > 1:
-                return name, sheet
-            slight.append((name, sheet))
-    if not slight:
-        raise NoRowsError(f"{source.name} has no rows")
-    return slight[0]
+def _with_columns(source: Source, sheets: Sheets, needs: Sequence[str]) -> str | None:
+    def has_them(sheet: Any) -> bool:
+        rows = sheet.to_python(nrows=SAMPLE_ROWS)
+        return any(has_all(unique_names([tidy(as_text(v)) for v in row]), needs) for row in rows)
+
+    found = [name for name, sheet in sheets.items() if needs and has_them(sheet)]
+    if len(found) > 1:
+        raise InputError(
+            f"{source.name} has the model's columns in several sheets: {listed(found)}. Choose "
+            "one with --sheet; for --test, save it as a file of its own."
+        )
+    return found[0] if found else None
+
+
+def _first_table(sheets: Sheets) -> str:
+    """The first that is no cover, note or list of the columns."""
+    tables = {n: s for n, s in sheets.items() if s.width > 1 and s.height > 1} or sheets
+    largest = max(tables.values(), key=lambda sheet: sheet.width * sheet.height)
+
+    def is_slight(sheet: Any) -> bool:
+        small = 3 * sheet.width * sheet.height < largest.width * largest.height
+        return small and (sheet.height <= COVER_ROWS or sheet.width < largest.width - 1)
+
+    return next(name for name, sheet in tables.items() if not is_slight(sheet))
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
     for line, values in enumerate(sheet.to_python(), sheet.start[0] + 1):
-        if any(cells := [as_text(value) for value in values]):
-            yield Row(line, cells)
+        yield Row(line, [as_text(value) for value in values])
