@@ -9,10 +9,10 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import teachuse
-from teachuse import PerceptronClassifier
+from teachuse import NTupleClassifier, PerceptronClassifier
 from teachuse.errors import InputError
 
-ESTIMATORS = [PerceptronClassifier]
+ESTIMATORS = [PerceptronClassifier, NTupleClassifier]
 WINE = load_wine(return_X_y=True)
 
 
@@ -88,3 +88,45 @@ def test_a_classifier_that_is_not_linear_is_refused():
     curved = make_pipeline(StandardScaler(), PolynomialFeatures(), RidgeClassifier()).fit(*WINE)
     with pytest.raises(InputError, match="not linear"):
         teachuse.from_sklearn(curved, *WINE)
+
+
+@pytest.mark.filterwarnings("ignore:.*far outside")
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize("first", [[[0, 0]], [[1.0, 0.0]], [[0.0, 0.0]] * 3, [[1.2, 0.3]]])
+def test_a_first_batch_with_no_spread_leaves_room(estimator, first):
+    x = np.random.default_rng(0).normal(size=(300, 2))
+    stream = estimator().partial_fit(first, [1] * len(first), classes=[0, 1])
+    for _ in range(3):
+        stream.partial_fit(x, (x[:, 0] > 0) * 1)
+    assert stream.score(x, x[:, 0] > 0) > 0.9
+
+
+def test_categories_that_come_after_the_first_batch():
+    frame = pd.DataFrame({"k": ["u"] * 4 + ["v", "w"] * 20})
+    y = (frame["k"] == "w") * 1
+
+    def streamed(x):
+        return PerceptronClassifier().partial_fit(x[:4], y[:4], classes=[0, 1]).partial_fit(x, y)
+
+    assert streamed(frame.astype("category")).score(frame, y) == 1
+    with pytest.warns(UserWarning, match="'v', 'w' never seen"):
+        streamed(frame)
+
+
+def test_a_column_left_out_is_a_warning():
+    frame = pd.DataFrame({"id": range(178), "a": WINE[0][:, 0], "b": WINE[0][:, 1]})
+    with pytest.warns(UserWarning, match="id is left out"):
+        PerceptronClassifier(epochs=1).fit(frame, WINE[1])
+    plain = PerceptronClassifier(epochs=1).fit(frame.to_numpy(), WINE[1])
+    assert plain.network_.encoder.left_out == {}
+
+
+def test_an_array_with_text():
+    x = np.array([["a", 0.5], ["b", 1.5], ["c", 2.5]] * 9, object)
+    assert PerceptronClassifier().fit(x, x[:, 0] == "b").score(x, x[:, 0] == "b") == 1
+
+
+def test_parameters_that_are_floats():
+    assert PerceptronClassifier(rate=1 / 3, epochs=1).fit(*WINE).network_.design.scale == 3
+    with pytest.raises(InputError, match="whole number"):
+        PerceptronClassifier(epochs=2.5).fit(*WINE)

@@ -75,11 +75,14 @@ def ceil_div(a: int, b: int) -> int:
 
 
 def exact(value: object) -> Fraction:
-    """The number as it was written, so that 0.1 is one tenth."""
+    """The number as it was written, so that 0.1 is one tenth, and the float 1/3 a third."""
     try:
-        return Fraction(str(value))
+        written = Fraction(str(value))
     except (ValueError, ZeroDivisionError):
         raise ValueError("it should be a number such as 1, 0.25 or 1/8") from None
+    simple = written.limit_denominator(1 << 16)
+    is_its_float = written.denominator > 1 << 32 and abs(simple - written) <= abs(written) / 2**51
+    return simple if is_its_float else written
 
 
 def round_half_up(values: Floats) -> Floats:

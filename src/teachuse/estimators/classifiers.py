@@ -1,5 +1,6 @@
 """scikit-learn estimators. They predict with the integer model, exactly as the hardware would."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -15,17 +16,18 @@ from teachuse.data.encoder import Target
 from teachuse.data.fitting import fit_encoder
 from teachuse.data.pictures import image_shape
 from teachuse.data.readers.arrays import table_from_arrays
-from teachuse.data.table import Table, spell
+from teachuse.data.table import Caution, Table, spell
 from teachuse.errors import InputError
 from teachuse.files import PathLike
 from teachuse.fixed import Ints
-from teachuse.nets.recipe import Budget
+from teachuse.nets.recipe import Budget, Lesson
 from teachuse.network import Network
 from teachuse.training.dataset import Dataset, wishes_of
 from teachuse.training.learner import Learner, Settings
 
 # The first batch of `partial_fit` fixes the scales, so later batches get this much more range.
 STREAM_ROOM, STREAM_EXTRA_BITS = 8, 3
+STAND_IN_ROWS = 200
 
 
 def target_for(table: Table, classes: np.ndarray, name: object = None) -> Target:
@@ -34,6 +36,31 @@ def target_for(table: Table, classes: np.ndarray, name: object = None) -> Target
     while column in table.names:
         column += "_"
     return Target(column=column, labels=labels)
+
+
+def _has_text(x: Any) -> bool:
+    if hasattr(x, "columns"):
+        return any(getattr(dtype, "kind", "O") not in "biuf" for dtype in x.dtypes)
+    cells = np.asarray(x, object) if isinstance(x, list) else x
+    if not isinstance(cells, np.ndarray) or cells.ndim != 2 or cells.dtype.kind not in "OUS":
+        return False
+    return any(isinstance(cell, str | bytes) for cell in cells.flat)
+
+
+def _with_spread(learner: Learner) -> Lesson:
+    """A design is sized by its rows' spread. Where they have none, random rows stand in."""
+    lesson, fitted = learner.lesson, learner.dataset.fitted
+    codes, x = lesson.samples.x, fitted.x
+    if fitted.plain or not x.signed or (codes != codes[0]).any():
+        return lesson
+    random, reach = np.random.default_rng(lesson.seed), max(2 * x.high // STREAM_ROOM, 1)
+    spread = random.integers(-reach, reach + 1, (STAND_IN_ROWS, codes.shape[1])).astype(x.dtype)
+    classes = random.integers(len(fitted.encoder.targets[0].labels), size=(STAND_IN_ROWS, 1))
+    return replace(lesson, samples=fitted.encoder.samples(spread, classes, lesson.shape["outputs"]))
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=4)  # from the line that called the estimator
 
 
 class _Classifier(ClassifierMixin, BaseEstimator):
@@ -55,8 +82,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):
 
     def _table(self, x: Any, *, reset: bool) -> Table:
         names = [str(name) for name in x.columns] if hasattr(x, "columns") else None
-        has_text = names and any(getattr(d, "kind", "O") not in "biuf" for d in x.dtypes)
-        checks: dict[str, Any] = {"skip_check_array": True} if has_text else {}
+        checks: dict[str, Any] = {"skip_check_array": True} if _has_text(x) else {}
         checked = validate_data(self, x, reset=reset, ensure_all_finite="allow-nan", **checks)
         return table_from_arrays(
             checked, names=names if hasattr(self, "feature_names_in_") else None
@@ -80,6 +106,8 @@ class _Classifier(ClassifierMixin, BaseEstimator):
     def _learner(self, table: Table, numbers: Ints, name: object, *, streaming: bool) -> Learner:
         options = {k: v for k, v in self.get_params().items() if v is not None}
         epochs, balance = options.pop("epochs", None), options.pop("balance")
+        if not isinstance(epochs, int | np.integer | None):
+            raise InputError(f"epochs is {epochs!r}, but it should be a whole number")
         seed = options.pop("random_state", 0)
         seed = seed if isinstance(seed, int) else int(check_random_state(seed).randint(1 << 31))
         recipe = nets.design_class(self._kind).recipe()
@@ -92,7 +120,12 @@ class _Classifier(ClassifierMixin, BaseEstimator):
                 wishes, room=STREAM_ROOM, code_bits=wishes.code_bits + STREAM_EXTRA_BITS
             )
         fitted = fit_encoder(table, [target_for(table, self.classes_, name)], {}, wishes)
-        settings = Settings(epochs, None, balance, seed, options, budget=budget)
+        for column, why in fitted.encoder.left_out.items():
+            if not why.startswith("constant"):  # which could have taught nothing
+                _warn(f"{column} is left out: {why}")
+        settings = Settings(
+            None if epochs is None else int(epochs), None, balance, seed, options, budget=budget
+        )
         return Learner(recipe, Dataset.encoded(table, fitted, numbers), settings)
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -116,27 +149,33 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         numbers = self._class_numbers(table, y, classes if first else self.classes_)
         if first:
             learner = self._learner(table, numbers, getattr(y, "name", None), streaming=True)
-            design = learner.recipe.open_ended(learner.lesson)
+            design = learner.recipe.open_ended(_with_spread(learner))
             encoder = learner.dataset.encoder
             self.network_ = Network(design, design.initial_state(), encoder, self._kind)
         network = self.network_
         model = network.design.model(network.state)
-        model.teach(network.encoder.codes(table, network.design.x), numbers)
+        model.teach(self._codes(table), numbers)
         self.network_, self.n_iter_ = replace(network, state=model.state), 1
         return self
 
-    def _codes(self, x: Any) -> Ints:
-        check_is_fitted(self, "network_")
-        return self.network_.encoder.codes(self._table(x, reset=False), self.network_.design.x)
+    def _codes(self, table: Table) -> Ints:
+        notes: list[str] = []
+        codes = self.network_.encoder.codes(table, self.network_.design.x, notes)
+        for note in notes:
+            if isinstance(note, Caution):
+                _warn(note)
+        return codes
 
     def predict(self, X: Any) -> np.ndarray:
         """An undecided answer is given as the first class, as `out_y` gives it."""
-        codes, network = self._codes(X), self.network_
+        check_is_fitted(self, "network_")
+        codes, network = self._codes(self._table(X, reset=False)), self.network_
         return self.classes_[network.design.model(network.state).use(codes).y[:, 0]]
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The integer net of each class; of two classes, how far the second leads."""
-        codes, network = self._codes(X), self.network_
+        check_is_fitted(self, "network_")
+        codes, network = self._codes(self._table(X, reset=False)), self.network_
         nets = network.design.model(network.state).nets(codes).astype(float)
         return nets if nets.shape[1] > 2 else np.diff(nets, prepend=0)[:, -1]
 
