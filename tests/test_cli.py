@@ -81,3 +81,15 @@ def test_boards(cli):
 def test_help_imports_nothing_heavy():
     code = "import sys, teachuse.cli.commands; print({'numpy', 'pydantic'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_usage_error_is_a_json_object_too(cli):
+    report = cli("train", "--json", status=2).json
+    assert (report["ok"], "Missing argument" in report["error"]) == (False, True)
+
+
+def test_new_says_what_rounding_changed(cli, csv):
+    new = ("new", "perceptron", "-o", "m.json", "--weights")
+    assert "from 0.001 to 0." in cli(*new, csv("0.001,100,3\n"), "--weight-bits", 8).err
+    assert cli(*new, csv("0.001,100,3\n")).err == ""
+    assert "a weight needs 101 bits, and can have" in cli(*new, csv("1e30,0\n"), status=2).err

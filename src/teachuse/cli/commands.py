@@ -163,7 +163,7 @@ def new(
     **options: Any,
 ) -> None:
     """Make a model without a table: blank, or with given weights."""
-    network = teachuse.new(kind, output, weights=weights, seed=seed, **options)
+    network = teachuse.new(kind, output, weights=weights, seed=seed, progress=Bar(), **options)
     if as_json:
         say_json(teachuse.show(network))
     else:

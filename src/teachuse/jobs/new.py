@@ -11,6 +11,7 @@ from teachuse.files import PathLike, check_output
 from teachuse.nets.neuron.design import Neuron
 from teachuse.nets.neuron.weights import Rows, with_weights
 from teachuse.network import Network
+from teachuse.progress import SILENT, Progress
 
 
 def new(
@@ -18,6 +19,7 @@ def new(
     output: PathLike | None = None,
     *,
     weights: PathLike | Rows | None = None,
+    progress: Progress = SILENT,
     **options: Any,
 ) -> Network:
     """`weights` is a CSV file or a list: a row a neuron, its weights and then its bias."""
@@ -32,7 +34,10 @@ def new(
             raise InputError(f"a {kind} has no weights; teach it with `teachuse train`")
         rows = read_weights(path) if path else weights
         given = {name: value for name, value in options.items() if value is not None}
-        network = Network.of(*with_weights(design_class, rows, given))  # type: ignore[arg-type]
+        design, state, rounding = with_weights(design_class, rows, given)  # type: ignore[arg-type]
+        network = Network.of(design, state)
+        if rounding:
+            progress.note(f"note: {rounding}")
     if output:
         network = replace(network, name=Path(output).stem)
         network.save(output)

@@ -15,10 +15,16 @@ from teachuse.state import State
 Rows = Sequence[Sequence[Any]]
 ROUNDED_BITS = 16  # for weights with more decimals than an exact unit can serve
 EXACT_SCALES = 1 << 16
+WIDEST = {"weight": 32, "bias": 48}
 
 
-def with_weights(kind: type[Neuron], rows: Rows, given: dict[str, Any]) -> tuple[Neuron, State]:
-    """The unit and the widths are the least that hold the weights exactly, unless given."""
+def with_weights(
+    kind: type[Neuron], rows: Rows, given: dict[str, Any]
+) -> tuple[Neuron, State, str | None]:
+    """The unit and the widths are the least that hold the weights exactly, unless given.
+
+    The text says what rounding changed most, if it changed anything.
+    """
     try:
         values = [
             [value if isinstance(value, Fraction) else exact(value) for value in r] for r in rows
@@ -46,6 +52,12 @@ def with_weights(kind: type[Neuron], rows: Rows, given: dict[str, Any]) -> tuple
     def bits(table: list[list[int]]) -> int:
         return Format.holding(min(map(min, table)), max(map(max, table)), signed=True).bits
 
+    for name, table in (("weight", weights), ("bias", biases)):
+        if bits(table) > WIDEST[name]:
+            raise InputError(
+                f"a {name} needs {bits(table)} bits, and can have at most {WIDEST[name]}. Divide "
+                "all the weights and biases by one number."
+            )
     options.setdefault("weight_bits", max(bits(weights), min(bits(biases), 32), 8))
     # Unless told otherwise, a bias is as wide as a weight, or as it needs to be.
     options.setdefault("bias_bits", max(options["weight_bits"], bits(biases)))
@@ -55,7 +67,22 @@ def with_weights(kind: type[Neuron], rows: Rows, given: dict[str, Any]) -> tuple
                 f"a {name} needs {bits(table)} bits, but --{name}-bits is {options[f'{name}_bits']}"
             )
     design = kind(**options)
-    return design, design.layout.checked({"weights": np.array(weights), "biases": np.array(biases)})
+    state = design.layout.checked({"weights": np.array(weights), "biases": np.array(biases)})
+    return design, state, _largest_change(values, scale)
+
+
+def _largest_change(values: list[list[Fraction]], scale: int) -> str | None:
+    def rounded(value: Fraction) -> Fraction:
+        return Fraction(round_fraction(value * scale), scale)
+
+    worst = max((value for row in values for value in row), key=lambda v: abs(rounded(v) - v))
+    if rounded(worst) == worst:
+        return None
+    unit = "whole numbers" if scale == 1 else f"multiples of 1/{scale}"
+    return (
+        f"the weights were rounded to {unit}; the largest change is from {float(worst):.10g} to "
+        f"{float(rounded(worst)):.10g}. More --weight-bits would round less."
+    )
 
 
 def _scale(values: list[list[Fraction]], rate: Fraction, weight_bits: int | None) -> int:
