@@ -18,7 +18,7 @@ _MEANINGS = {
     "out_ready": "The answer is taken at this clock edge",
     "out_y": "{y}",
     "out_undecided": "{undecided}",
-    "out_net": "What is behind each answer, {net}; it may be left open",
+    "out_net": "{net}. It may be left open",
     "out_changed": "This sample changed the learned state",
     "out_full": "The store had no room, so this teaching was refused",
     "state_valid": "A request; hold it, and the four inputs below, until `state_ready`",
@@ -59,10 +59,15 @@ def _address(layout: Layout, region: Region) -> str:
 def port_sheet(module: Module) -> str:
     design, encoder = module.design, module.network.encoder
     terminal, layout = design.terminal, design.layout
+    net = f"The net or score behind the answer, {terminal.net}"
+    if design.classes:
+        net = f"The winning class's net, {terminal.net}"
+    elif terminal.nodes > 1:
+        net = f"Each node's net or score, {terminal.net} each, node 0 in the low bits"
     fills = {
         "lanes": terminal.lanes,
         "x": terminal.x,
-        "net": terminal.net,
+        "net": net,
         "y": "A class number" if design.classes else "A bit a node, node 0 in the low bit",
         "undecided": "Always 0" if design.classes else "A bit a node; `out_y` is 0 where it is 1",
     }
