@@ -15,10 +15,9 @@ import teachuse
 from teachuse import tools
 from teachuse.checking import Comparison
 from teachuse.devices.compiled import CompiledDevice
-from teachuse.export.module import Module
-from teachuse.fpga.boards import BOARDS
-from teachuse.fpga.shell import CORE, ExportedCore, ScanShell
-from teachuse.fpga.toolchain import netlist_sources, synthesise
+from teachuse.fpga.manifest import Manifest
+from teachuse.fpga.netlist import netlist_sources
+from teachuse.fpga.shell import CORE
 
 NETLIST_TEACHES, NETLIST_USES = 1_000, 200
 MNIST = teachuse.read_table(Path(os.environ["TEACHUSE_DATA"]) / "mnist")
@@ -43,12 +42,13 @@ def whole_run(prefer: str) -> bool:
 
 def netlist_run() -> bool:
     network = teachuse.train(MNIST, epochs=1, **OPTIONS).network
-    module, board = Module.of(network, blank=True), BOARDS["icebreaker"]
+    design = network.design
     with tools.scratch() as folder:
-        shell = ScanShell(board, ExportedCore(module.design, frozen=False), fast=True)
-        synthesise(board, shell, module.verilog(), module.name, folder)
-        with CompiledDevice(module.design, sources=netlist_sources(folder, CORE)) as netlist:
-            both = Comparison(netlist, module.state)
+        teachuse.build(network, folder, board="icebreaker", blank=True)
+        with CompiledDevice(
+            design, sources=netlist_sources(Manifest.read(folder).netlist, CORE)
+        ) as netlist:
+            both = Comparison(netlist, design, design.layout.blank())
             both.stream(network.samples(MNIST)[np.arange(NETLIST_TEACHES)], "teaching")
             both.stream(network.samples(MNIST.test)[:NETLIST_USES].as_use(), "use")
     print(f"{both.result.steps:,} answers and every weight equal the model's, from noise in SPRAM.")

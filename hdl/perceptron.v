@@ -1,5 +1,5 @@
-// Module perceptron: a perceptron made by teachuse (design 6cf617b36a262adf). It powers up trained,
-// and goes on learning. perceptron_ports.md describes every port.
+// Module perceptron: a perceptron made by teachuse (design a02ca68955dad893). It powers up blank,
+// and learns. perceptron_ports.md describes every port.
 //
 // net = weights*x + bias. The answer is 1 if net >= 1, 0 if net <= -1, and undecided between. With
 // target 1 and net < 1: weights += 1*x and bias += 1. With target 0 and net > -1: they go down

@@ -1,5 +1,5 @@
-// Module perceptron_folded: a perceptron made by teachuse (design df7c31109478b43d). It powers up
-// trained, and goes on learning. perceptron_folded_ports.md describes every port.
+// Module perceptron_folded: a perceptron made by teachuse (design 998ff43dc93f2e45). It powers up
+// blank, and learns. perceptron_folded_ports.md describes every port.
 //
 // net = weights*x + bias. The class with the largest net wins; the lowest number wins a tie. If the
 // target leads its best rival by 0 or less, the target's weights += 1*x and bias += 1, and the
@@ -82,11 +82,10 @@ module perceptron_folded (
   wire [8:0] sum_t1;
   wire [12:0] sum_t2;
   wire [12:0] sum_t0;
-  wire [13:0] must_learn_t0;
   wire out_y_t0;
-  wire target_net_t0;
   wire rival_t0;
   wire touch_t0;
+  wire [13:0] must_learn_t0;
   wire state_ready_t0;
   wire [4:0] clear_line_t0;
   wire [1:0] taught_0_t2;
@@ -101,6 +100,8 @@ module perceptron_folded (
   wire [7:0] weights_write_data_t1;
   wire [7:0] weights_write_data_t0;
   wire answer_to_take;
+  wire beats_rival;
+  wire beats_winner;
   wire biases_addressed;
   wire [7:0] biases_line;
   wire [1:0] biases_read_line;
@@ -112,6 +113,9 @@ module perceptron_folded (
   wire decide_to_learn;
   wire drain_to_decide;
   wire first_beat;
+  wire is_first;
+  wire is_first_rival;
+  wire is_target;
   wire last_beat;
   wire last_unit;
   wire learn_line;
@@ -160,6 +164,11 @@ module perceptron_folded (
   assign learn_to_flush = phase_learn & swept;
   assign answer_to_take = out_valid & out_ready;
   assign x = just_taken ? newest_beat : sample_line;
+  assign is_target = summed_unit == target;
+  assign is_first = !summed_unit;
+  assign beats_winner = $signed(sum) > $signed(out_net);
+  assign is_first_rival = summed_unit == !target;
+  assign beats_rival = $signed(sum) > $signed(rival_net);
   assign must_learn_t0 = $signed(target_net) - $signed(rival_net);
   assign must_learn = teach & ((target < 2'h3) & ($signed(must_learn_t0) <= 1'sd0));
   assign touch = touch_t0 | (unit == rival);
@@ -199,9 +208,8 @@ module perceptron_folded (
   assign sum_t1 = $signed(term_0) + $signed(term_1);
   assign sum_t2 = terms_first ? { {5{sum_start[7]}}, sum_start } : sum;
   assign sum_t0 = $signed(sum_t1) + $signed(sum_t2);
-  assign out_y_t0 = !summed_unit | ($signed(sum) > $signed(out_net));
-  assign target_net_t0 = summed_unit == target;
-  assign rival_t0 = (summed_unit == !target) | ($signed(sum) > $signed(rival_net));
+  assign out_y_t0 = summed & (is_first | beats_winner);
+  assign rival_t0 = summed & ~is_target & (is_first_rival | beats_rival);
   assign touch_t0 = unit == target;
   assign weights_write_t1 = ~state_clear;
   assign state_ready_t0 = clear_line == 5'h17;
@@ -336,15 +344,15 @@ module perceptron_folded (
   always @(posedge clk)
     summed_unit <= terms_unit;
   always @(posedge clk)
-    if (summed) out_y <= out_y_t0 ? summed_unit : out_y;
+    if (out_y_t0) out_y <= summed_unit;
   always @(posedge clk)
-    if (summed) out_net <= out_y_t0 ? sum : out_net;
+    if (out_y_t0) out_net <= sum;
   always @(posedge clk)
-    if (summed) target_net <= target_net_t0 ? sum : target_net;
+    if (summed & is_target) target_net <= sum;
   always @(posedge clk)
-    if (summed) rival <= target_net_t0 ? rival : (rival_t0 ? summed_unit : rival);
+    if (rival_t0) rival <= summed_unit;
   always @(posedge clk)
-    if (summed) rival_net <= target_net_t0 ? rival_net : (rival_t0 ? sum : rival_net);
+    if (rival_t0) rival_net <= sum;
   always @(posedge clk)
     up <= touch_t0;
   always @(posedge clk)

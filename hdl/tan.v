@@ -1,5 +1,5 @@
-// Module tan: a tan made by teachuse (design 37d1995c80ed8c19). It powers up trained, and goes on
-// learning. tan_ports.md describes every port.
+// Module tan: a tan made by teachuse (design 06bf93b4e4a6d06c). It powers up blank, and learns.
+// tan_ports.md describes every port.
 //
 // A node answers with the value of its nearest taught pattern, by Hamming distance. It is undecided
 // if both values are equally near, or if it was taught nothing. out_net is that distance, or 4 if

@@ -1,5 +1,5 @@
-// Module tlu: a tlu made by teachuse (design bc34f67472a5f161). It powers up trained, and goes on
-// learning. tlu_ports.md describes every port.
+// Module tlu: a tlu made by teachuse (design c0d76681e1f3e0f4). It powers up blank, and learns.
+// tlu_ports.md describes every port.
 //
 // net = weights*x + bias. The answer is 1 if net >= 0, 0 if net <= -1. With target 1 and net < 0:
 // weights += 1*x and bias += 1. With target 0 and net > -1: they go down likewise. Weights (signed

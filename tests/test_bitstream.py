@@ -1,6 +1,5 @@
 """The bitstream itself, decompiled and simulated at a quick pace. Nothing here ran on a board."""
 
-import itertools
 
 import numpy as np
 import pytest
@@ -65,28 +64,11 @@ def test_buttons_are_the_inputs_and_the_teach_switch(tmp_path):
     assert (lights(15), lights(19), lights(23)) == ({"0011", "1011"}, {"0011"}, {"1011"})
 
 
-def test_a_ten_bit_memory_reads_right_through_the_shift_register(tmp_path):
-    weights = np.random.default_rng(0).integers(-512, 512, 257)
-    network = teachuse.new("perceptron", weights=[weights.tolist()], lanes=1)
+def test_a_ten_bit_memory_reads_right_in_the_bitstream(tmp_path):
+    weights = np.random.default_rng(0).integers(-512, 512, 257).tolist()
+    network = teachuse.new("perceptron", weights=[weights], lanes=1)
     built = teachuse.build(network, tmp_path, board="icestick")
     assert (built.design.weight_bits, built.netlist_check.ok) == (10, True)
-    assert built.routed.block_rams >= 1
-
-    ports = [p for p in built.design.core().ports if p.is_input and p.name != "out_ready"]
-    answer_bits = sum(port.width for port in built.design.terminal.answer_ports)
-    shift, apply, data, reads = {0: 0}, {0: 0}, {0: 0}, []
-    clock = itertools.count(800, 8)
-    addresses = [0, 77, 255]
-    for address in [*addresses, 0]:
-        request = {"state_valid": 1, "state_addr": address}
-        bits = [request.get(p.name, 0) >> n & 1 for p in ports for n in range(p.width)]
-        bits = [0] * (answer_bits + 10 - len(bits)) + bits
-        reads.append([next(clock) for _ in bits])
-        for at, bit in zip(reads[-1], bits, strict=True):
-            data[at], shift[at + 1], shift[at + 4] = bit, 1, 0
-        at = next(clock)
-        apply[at], apply[at + 4] = 1, 0
-        next(clock)
-    out = simulate(built.bitstream, tmp_path, [81], next(clock), {78: shift, 79: apply, 80: data})
-    words = ["".join(out[at] for at in times[answer_bits:][:10][::-1]) for times in reads[1:]]
-    assert [int(word, 2) for word in words] == (weights[addresses] & 1023).tolist()
+    with teachuse.open_device(f"bitstream:{tmp_path}", network.design) as board:
+        assert "decompiled bitstream" in board.remark
+        assert board.read_state()["weights"].tolist() == [weights[:-1]]

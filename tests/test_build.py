@@ -1,10 +1,14 @@
+import json
 import sys
+from dataclasses import replace
 
 import pytest
+from conftest import ROOT
 
 import teachuse
 from teachuse.errors import CheckError, FitError
-from teachuse.fpga import toolchain
+from teachuse.fpga.boards import BOARDS
+from teachuse.fpga.families import FAMILIES
 
 BUILD_KEYS = {"bitstream", "logic_cells", "core_cells", "block_rams", "sprams", "dsps"}
 BUILD_KEYS |= {"clock_mhz", "fmax_mhz", "cycles_per_use", "cycles_per_teach"}
@@ -19,7 +23,9 @@ def test_the_demo_needs_nothing_on_the_path_and_any_folder_will_do(cli, tmp_path
     assert 0 < report["core_cells"] < report["logic_cells"]
     assert report["netlist_checked"] is False
 
-    again = cli("demo", "-o", "again", env=NO_TOOLS).out
+    again = cli(
+        "demo", "-o", "again", env=NO_TOOLS | {"TEACHUSE_CACHE": str(tmp_path / "cold")}
+    ).out
     assert "NOT checked" in again
     assert "teachuse flash again" in again
     assert (tmp_path / "again" / "and_demo.bin").read_bytes() == (
@@ -46,7 +52,8 @@ def test_a_compiler_alone_checks_the_netlist(tmp_path, monkeypatch):
 
 def test_a_wrong_synthesis_is_caught_and_keeps_nothing(tmp_path, monkeypatch):
     spoil = "setparam -set INIT_0 256'h1234 t:SB_RAM40_4K"
-    monkeypatch.setattr(toolchain, "SYNTHESIS", [*toolchain.SYNTHESIS, spoil])
+    ice40 = FAMILIES["ice40"]
+    monkeypatch.setitem(FAMILIES, "ice40", replace(ice40, synthesis=(*ice40.synthesis, spoil)))
     network = teachuse.new("perceptron", inputs=40, lanes=1, start="random")
     with pytest.raises(CheckError, match="synthesis changed"):
         teachuse.build(network, tmp_path / "out", board="icestick")
@@ -68,18 +75,20 @@ def test_a_net_far_too_big_is_refused_at_once(tmp_path, monkeypatch, options, wo
 
 def test_a_near_miss_is_refused_after_placing(tmp_path):
     with pytest.raises(FitError, match=r"needs 1,\d+ logic cells.*--lanes"):
-        teachuse.build(teachuse.new("tlu", inputs=26, lanes=26), tmp_path, board="icestick")
+        teachuse.build(teachuse.new("tlu", inputs=14, lanes=14), tmp_path, board="icestick")
 
 
 @pytest.fixture
 def built(tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / "m.bin").write_bytes(b"bits")
-    (tmp_path / "out" / "build.json").write_text('{"board": "icestick", "bitstream": "m.bin"}')
+    manifest = {"board": "icestick", "family": "ice40", "bitstream": "m.bin", "pins": "m.bin"}
+    manifest |= dict.fromkeys(["flash_image", "netlist", "clock_mhz", "baud", "decompiles"])
+    (tmp_path / "out" / "build.json").write_text(json.dumps(manifest))
 
     def with_programmer(said, status):
         program = tmp_path / "iceprog"
-        body = f"import sys\nopen(sys.argv[1] + '.seen', 'w')\nprint({said!r})\nsys.exit({status})"
+        body = f"import shutil, sys\nshutil.copy(sys.argv[1], {str(tmp_path / 'seen')!r})\nprint({said!r})\nsys.exit({status})"
         program.write_text(f"#!{sys.executable}\n{body}\n")
         program.chmod(0o755)
         return {"PATH": str(tmp_path)}
@@ -102,9 +111,48 @@ def test_flash_with_no_board(cli, tmp_path, built, said, words):
 
 def test_flash_runs_the_programmer(cli, tmp_path, built):
     assert "Flashed" in cli("flash", "out", env=built("VERIFY OK", 0)).out
-    assert (tmp_path / "out" / "m.bin.seen").exists()
+    assert (tmp_path / "seen").read_bytes() == b"bits"
 
 
 def test_flash_with_no_programmer_or_no_build(cli, built):
     assert "fpga-icestorm" in cli("flash", "out", env=NO_TOOLS, status=1).err
     assert "no finished build" in cli("flash", "elsewhere", status=2).err
+
+
+@pytest.mark.parametrize("board", sorted(set(BOARDS) - {"icebreaker", "icestick"}))
+def test_every_board_builds_the_demo_with_timing_met(tmp_path, board):
+    built = teachuse.demo("and", tmp_path, board=board).build
+    assert built.routed.fmax_mhz >= built.clock_mhz
+    assert built.netlist_check.ok
+    assert built.bitstream.stat().st_size > 30_000
+    assert f"--board {board}" in (ROOT / "boards" / f"{board}.md").read_text()
+
+
+def test_a_second_build_comes_from_the_cache(tmp_path, monkeypatch):
+    network = teachuse.new("tan", inputs=2)
+    first = teachuse.build(network, tmp_path / "a", board="icestick")
+    monkeypatch.setattr("teachuse.fpga.toolchain.Flow.synthesise", None)
+    second = teachuse.build(network, tmp_path / "b", board="icestick")
+    assert first.bitstream.read_bytes() == second.bitstream.read_bytes()
+
+
+OWN_PLATFORM = """
+from amaranth.build import Clock, Pins, Resource
+from amaranth.vendor import LatticeICE40Platform
+
+class Mine(LatticeICE40Platform):
+    device, package, default_clk, connectors = "iCE40HX1K", "TQ144", "osc", []
+    resources = [Resource("osc", 0, Pins("21", dir="i"), Clock(10e6))]
+
+    def toolchain_program(self, products, name): ...
+"""
+
+
+def test_a_platform_of_ones_own(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(OWN_PLATFORM)
+    cli("new", "tlu", "--inputs", "2", "-o", "m.json")
+    build = ["build", "m.json", "-o", "out", "--board", "mine.py:Mine", "--json"]
+    assert "--uart RX,TX" in cli(*build, status=2).err
+    report = cli(*build, "--uart", "9,8").json
+    assert (report["clock_mhz"], report["baud"]) == (10, 1_000_000)
+    assert "its programmer" in cli("flash", "out", status=2).err

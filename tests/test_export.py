@@ -12,7 +12,7 @@ from teachuse.blocks import WAKE_CYCLES
 from teachuse.checking import check
 from teachuse.devices.icarus import IcarusDevice
 from teachuse.errors import InputError
-from teachuse.fpga.toolchain import netlist_sources
+from teachuse.fpga.netlist import netlist_sources
 from teachuse.stimulus import random_state
 
 
@@ -122,7 +122,9 @@ def test_ten_bit_memory_survives_a_users_own_synthesis(tmp_path, frozen):
     teachuse.verilog(teachuse.Network.of(design, state), tmp_path, name="dut", frozen=frozen)
     tools.yosys(["read_verilog dut.v", "synth_ice40", "write_verilog -noattr netlist.v"], tmp_path)
     assert "SB_RAM40_4K" in (tmp_path / "netlist.v").read_text()
-    with IcarusDevice(design, sources=netlist_sources(tmp_path, "dut", frozen=frozen)) as device:
+    with IcarusDevice(
+        design, sources=netlist_sources(tmp_path / "netlist.v", "dut", frozen=frozen)
+    ) as device:
         result = check(device, state, steps=6, words=64, resets=0)
     assert result.ok, result.first_mismatch
 

@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from teachuse.jobs.build import build
     from teachuse.jobs.demo import demo
     from teachuse.jobs.doctor import boards, doctor
+    from teachuse.jobs.emulate import emulate
     from teachuse.jobs.flash import flash
     from teachuse.jobs.new import new
+    from teachuse.jobs.on_board import pull, save
     from teachuse.jobs.predict import predict
     from teachuse.jobs.show import show
     from teachuse.jobs.train import train
@@ -35,13 +37,16 @@ __all__ = [
     "demo",
     "design",
     "doctor",
+    "emulate",
     "flash",
     "from_sklearn",
     "load",
     "new",
     "open_device",
     "predict",
+    "pull",
     "read_table",
+    "save",
     "show",
     "train",
     "verify",
@@ -61,7 +66,9 @@ _HOMES = {
     "design": "nets",
     "load": "network",
     "open_device": "devices",
+    "pull": "jobs.on_board",
     "read_table": "data.read",
+    "save": "jobs.on_board",
 }
 
 

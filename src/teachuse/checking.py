@@ -1,10 +1,12 @@
 """The conformance check: a simulated core against the golden model, compared with `==`."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from teachuse.device import Device
 from teachuse.devices.simulator import ProtocolError, Simulator
 from teachuse.errors import CheckError
 from teachuse.fixed import Ints
@@ -31,16 +33,16 @@ class MismatchError(CheckError):
 
 
 class Comparison:
-    """A simulator and a model that started alike, and are given the same things to do.
+    """A device and a model that started alike, and are given the same things to do.
 
     Where the state has more than `words` words, a seeded choice of them is compared, and the
     state is never overwritten.
     """
 
     def __init__(
-        self, device: Simulator, state: State, seed: int = 0, words: int = 1 << 62
+        self, device: Device, design: Design, state: State, seed: int = 0, words: int = 1 << 62
     ) -> None:
-        self.device, self.model = device, device.design.model(state)
+        self.device, self.model = device, design.model(state)
         self.result = Check(device.name)
         self.random = np.random.default_rng(seed)
         self.whole_state = device.layout.words <= words
@@ -60,7 +62,7 @@ class Comparison:
         return self.device.layout.flatten(state)[self._chosen] & self._masks
 
     def _read_words(self) -> Ints:
-        return self.device.read_words(self._addresses) & self._masks
+        return self._words(self.device.read_state())
 
     def states(self, when: str) -> None:
         if self.device.frozen:
@@ -103,6 +105,35 @@ class Comparison:
             raise
         self.states(when)
 
+    def load(self, state: State) -> None:
+        self.device.write_state(state)
+        self.model.write_state(state)
+
+    def clear(self) -> None:
+        self.device.clear()
+        self.model.clear()
+        self.states("a clear")
+
+    def samples(self, rows: int, **mix: float) -> Samples:
+        return random_samples(self.random, self.device.terminal, rows, **mix)
+
+    def streams(self, data: Samples | None, share: int) -> None:
+        self.states("power-up")
+        if data is not None:
+            self.stream(data.as_use(), "your rows, used")
+            self.stream(data, "your rows, taught")
+        self.stream(self.samples(share, teach=0), "random uses")
+        self.stream(self.samples(share), "random teaching")
+
+
+class PinComparison(Comparison):
+    """With a simulator, whose stalls and reset can be worked too."""
+
+    device: Simulator  # pyright: ignore[reportIncompatibleVariableOverride]
+
+    def _read_words(self) -> Ints:
+        return self.device.read_words(self._addresses) & self._masks
+
     def silence(self) -> None:
         """An idle core must not answer."""
         nothing = self.samples(0)
@@ -134,26 +165,9 @@ class Comparison:
             yield before, after
             before = after
 
-    def load(self, state: State) -> None:
-        self.device.write_state(state)
-        self.model.write_state(state)
-
-    def clear(self) -> None:
-        self.device.clear()
-        self.model.clear()
-        self.states("a clear")
-
-    def samples(self, rows: int, **mix: float) -> Samples:
-        return random_samples(self.random, self.device.terminal, rows, **mix)
-
     def everything(self, steps: int, data: Samples | None = None, resets: int = 3) -> None:
         device, share = self.device, max(1, steps // 6)
-        self.states("power-up")
-        if data is not None:
-            self.stream(data.as_use(), "your rows, used")
-            self.stream(data, "your rows, taught")
-        self.stream(self.samples(share, teach=0), "random uses")
-        self.stream(self.samples(share), "random teaching")
+        self.streams(data, share)
         device.stall(0.4, 0.5, int(self.random.integers(1 << 30)))
         self.stream(self.samples(share), "stalls on both sides")
         self.silence()
@@ -185,7 +199,7 @@ def check(
     resets: int = 3,
 ) -> Check:
     """Put a device that has just powered up with `state` through everything."""
-    comparison = Comparison(device, state, seed, words)
+    comparison = PinComparison(device, device.design, state, seed, words)
     try:
         comparison.everything(steps, data, resets)
     except MismatchError:
@@ -193,6 +207,21 @@ def check(
     except ProtocolError as error:
         comparison.result.mismatches += 1
         comparison.result.first_mismatch = f"step {comparison.result.steps + 1}: {error}"
+    return comparison.result
+
+
+def check_board(
+    device: Device, design: Design, state: State, steps: int, data: Samples | None, seed: int
+) -> Check:
+    """What can be checked through a link, of a board that holds `state`. It is left blank."""
+    comparison = Comparison(device, design, state, seed)
+    with suppress(MismatchError):
+        comparison.streams(data, max(1, steps // 3))
+        if not device.frozen:
+            comparison.clear()
+            comparison.stream(
+                comparison.samples(max(1, steps // 3), teach=0.7), "teaching from blank"
+            )
     return comparison.result
 
 

@@ -5,14 +5,17 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from teachuse.state import Layout, State
+from teachuse.errors import InputError
+from teachuse.state import Layout, State, same_state
 from teachuse.stream import Answers, Samples, Terminal
 
 
 class Device(ABC):
-    """A golden model or a simulated core. Close it, or use it in a `with` block."""
+    """A golden model, a simulated core or a board. Close it, or use it in a `with` block."""
 
     name: str
+    frozen = False  # it cannot learn, and has no state port
+    remark: str | None = None  # what a user should know of it
 
     def __init__(self, terminal: Terminal, layout: Layout) -> None:
         self.terminal = terminal
@@ -41,6 +44,13 @@ class Device(ABC):
     @abstractmethod
     def clear(self) -> None:
         """Forget everything: every word of the state becomes 0."""
+
+    def holds(self, state: State) -> bool:
+        return same_state(self.read_state(), state)
+
+    def save(self) -> None:
+        """Keep the state through a power cut."""
+        raise InputError(f"{self.name} is not a board, so it has no flash to save to")
 
     def close(self) -> None:  # noqa: B027 (most devices hold nothing)
         """Release the simulator."""

@@ -1,5 +1,6 @@
 """Learned state: its named tables of integers, and where each word is on the state port."""
 
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -132,3 +133,9 @@ class Layout:
 
 def same_state(a: State, b: State) -> bool:
     return all(np.array_equal(words, b[name]) for name, words in a.items())
+
+
+def fingerprint(state: State) -> int:
+    """32 bits that stand for a state, never 0."""
+    words = b"".join(state[name].astype("<i8").tobytes() for name in sorted(state))
+    return zlib.crc32(words) or 1

@@ -18,6 +18,8 @@ from teachuse.beats import to_beats, to_ports
 from teachuse.checking import Comparison, check
 from teachuse.devices import SIMULATORS, simulator_class
 from teachuse.jobs.verilog import verilog
+from teachuse.link.rtl import chip_of, connect
+from teachuse.link.virtual import VirtualBoard
 from teachuse.nets.base import Design
 from teachuse.network import Network, load
 from teachuse.packing import to_ints
@@ -53,7 +55,7 @@ class Conformance:
 
     def test_state_equals_the_model_after_every_step(self, design: Design) -> None:
         with simulator_class("compiled")(design) as device:
-            comparison = Comparison(device, design.initial_state())
+            comparison = Comparison(device, design, design.initial_state())
             samples = comparison.samples(150)
             for row in range(len(samples)):
                 comparison.stream(samples[row : row + 1], "one step")
@@ -127,6 +129,18 @@ class Conformance:
         tools.run(["verilator", "--lint-only", "-Wno-WIDTH", "dut.v"], tmp_path)
         tools.run(["iverilog", "-g2005", "-o", "tb", "dut_tb.v", "dut.v"], tmp_path)
         assert "PASS" in tools.run(["vvp", "tb"], tmp_path)
+
+    def test_through_the_serial_link(self, design: Design) -> None:
+        state = _state(design)
+        with connect(design, VirtualBoard(chip_of(design, state))) as board:
+            comparison = Comparison(board, design, state)
+            if design.in_spram:
+                board.write_state(state)
+            comparison.streams(None, 150)
+            comparison.load(random_state(comparison.random, design.layout))
+            comparison.stream(comparison.samples(20), "after a write")
+            comparison.clear()
+            assert board.session.retries == 0
 
     def test_model_file_round_trip(self, design: Design, tmp_path: Path) -> None:
         network = replace(Network.of(design, _state(design)), name="saved")

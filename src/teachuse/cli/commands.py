@@ -1,6 +1,8 @@
 """The commands. Each makes one library call and prints its result."""
 
+import signal
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -175,6 +177,9 @@ def predict(
     model: shared.Model,
     data: Data,
     on: shared.On = "model",
+    use: Annotated[
+        str | None, Option(metavar="board|model", help="Whose weights, if they differ.")
+    ] = None,
     scores: Annotated[bool, Option("--scores", help="Add the net behind each answer.")] = False,
     header: shared.Header = None,
     sheet: shared.Sheet = None,
@@ -182,7 +187,9 @@ def predict(
 ) -> None:
     """Print the model's answer to each row, as CSV; ? is undecided."""
     with Bar() as bar:
-        prediction = teachuse.predict(model, data, on=on, header=header, sheet=sheet, progress=bar)
+        prediction = teachuse.predict(
+            model, data, on=on, use=use, header=header, sheet=sheet, progress=bar
+        )
     for note in prediction.notes:
         bar.note(f"note: {note}")
     if as_json:
@@ -269,6 +276,10 @@ def build(
     ] = None,
     pace: shared.Pace = None,
     lanes: shared.Lanes = None,
+    baud: Annotated[int | None, Option(metavar="N", help="Default: the board's fastest.")] = None,
+    uart: Annotated[
+        str | None, Option(metavar="RX,TX", help="The FPGA's pins for the link.")
+    ] = None,
     as_json: shared.Json = False,
 ) -> None:
     """Build a bitstream, and check its netlist against the model."""
@@ -282,6 +293,8 @@ def build(
             lesson=lesson,
             pace=pace,
             lanes=lanes,
+            baud=baud,
+            uart=uart,
             progress=bar,
         )
     if as_json:
@@ -292,7 +305,7 @@ def build(
 
 @app.command()
 def flash(
-    folder: Annotated[Path, Argument(metavar="DIR", help="What `build` or `demo` wrote.")],
+    folder: shared.Built,
     as_json: shared.Json = False,
 ) -> None:
     """Write a built bitstream to its board."""
@@ -303,6 +316,46 @@ def flash(
         say_json({"ok": True, "bitstream": str(bitstream)})
     else:
         say(f"Flashed {bitstream}")
+
+
+@app.command()
+def pull(
+    model: shared.Model,
+    output: shared.ModelOutput,
+    on: shared.OnBoard = "serial",
+    as_json: shared.Json = False,
+) -> None:
+    """Save what a board has learned as a model file."""
+    with Bar() as bar:
+        network = teachuse.pull(model, output, on=on, progress=bar)
+    if as_json:
+        say_json(teachuse.show(network))
+    else:
+        say(f"Saved {output}: {summaries.of_design(network.design)}")
+
+
+@app.command()
+def save(model: shared.Model, on: shared.OnBoard = "serial", as_json: shared.Json = False) -> None:
+    """Have a board keep what it has learned in its flash."""
+    with Bar() as bar:
+        teachuse.save(model, on=on, progress=bar)
+    if as_json:
+        say_json({"ok": True})
+    else:
+        say("The board will power up with what it has learned.")
+
+
+@app.command()
+def emulate(folder: shared.Built) -> None:
+    """Run a build as a virtual board, and print its serial port."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with Bar() as bar, suppress(KeyboardInterrupt):
+
+        def announce(port: str) -> None:
+            bar.hide()
+            say(port)
+
+        teachuse.emulate(folder, on_ready=announce, progress=bar)
 
 
 @app.command()

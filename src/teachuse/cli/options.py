@@ -12,8 +12,11 @@ ModelOutput = Annotated[
     Path, Option("-o", "--output", metavar="MODEL", help="The model file to write.")
 ]
 Folder = Annotated[Path, Option("-o", "--output", metavar="DIR", help="The folder to write to.")]
-On = Annotated[str, Option(metavar="DEVICE", help="model, amaranth, icarus or compiled.")]
-Board = Annotated[str, Option(metavar="B", help="`teachuse boards` lists them.")]
+_BOARDS = "serial[:PORT] or bitstream:DIR."
+On = Annotated[str, Option(metavar="DEVICE", help=f"model, amaranth, icarus, compiled, {_BOARDS}")]
+OnBoard = Annotated[str, Option(metavar="DEVICE", help=_BOARDS)]
+Built = Annotated[Path, Argument(metavar="DIR", help="What `build` or `demo` wrote.")]
+Board = Annotated[str, Option(metavar="B", help="`teachuse boards` lists them; or file.py:Class.")]
 Header = Annotated[
     bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
 ]

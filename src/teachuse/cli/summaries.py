@@ -70,7 +70,8 @@ def of_model(shown: dict[str, Any], design: "Design") -> str:
 
 def of_verification(result: "Verification") -> str:
     lines = [
-        f"{check.device}: {check.steps:,} steps, answers and state equal to the model's (simulated)"
+        f"{check.device}: {check.steps:,} steps, answers and state equal to the model's"
+        + " (simulated)" * (not check.device.startswith("serial"))
         if check.ok
         else f"{check.device}: FAILED at {check.first_mismatch}".replace("at after", "after")
         for check in result.checks
@@ -96,7 +97,7 @@ def of_build(built: "Build") -> str:
     netlist = (
         f"equal to the model for {checked.steps} steps (simulated on {checked.device})"
         if checked
-        else "NOT checked against the model: that needs Icarus or a C++ compiler"
+        else "NOT checked against the model"
     )
     return "\n".join(
         [
@@ -106,6 +107,14 @@ def of_build(built: "Build") -> str:
             "block RAMs" + f", {routed.sprams} of {board.chip.sprams} SPRAMs" * bool(routed.sprams),
             f"Speed       {built.clock_mhz:g} MHz (good to {routed.fmax_mhz:g}); "
             f"{timing.use} cycle(s) a use, at most {timing.teach} a teach",
+            *(
+                [
+                    f"Link        {built.baud:,} baud"
+                    + ", with a flash store" * bool(built.flash_image)
+                ]
+                if built.baud
+                else []
+            ),
             f"Netlist     {netlist}",
             *(f"Note        {note}" for note in built.notes),
         ]

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from teachuse import tools
-from teachuse.devices.cxxrtl import library_for
+from teachuse.devices.cxxrtl import library_for, load_library, verilog_script
 from teachuse.devices.exchange import Exchange, Fault, Outcome
 from teachuse.devices.simulator import Simulator, Sources
-from teachuse.errors import CheckError, ToolError
+from teachuse.errors import CheckError
 from teachuse.export.verilog import to_rtlil
 from teachuse.fixed import Ints, ceil_div
 from teachuse.state import State
@@ -52,22 +52,14 @@ class CompiledDevice(Simulator):
     def _start(self, state: State, sources: Sources | None, vcd: Path | None) -> None:
         if sources:
             texts = {f"source{n}.v": file.read_bytes() for n, file in enumerate(sources.files)}
-            defines = " ".join(f"-D{name}" for name in sources.defines)
-            reading = [
-                f"read_verilog -sv -defer {defines} {' '.join(texts)}",
-                f"hierarchy -check -top {sources.top}",
-                "rename -top core",
-            ]
+            reading = verilog_script(list(texts), sources.top, sources.defines)
         else:
             # Built blank and loaded through the state port: one library serves every state.
             logic, memories = to_rtlil(self.design.core(self.layout.blank()), "core", zeroed=False)
             texts = {"core.il": logic.encode(), "memories.v": memories.encode()}
             reading = ["read_rtlil core.il", "read_verilog memories.v", "hierarchy -top core"]
-        path = library_for(texts, reading, waves=bool(vcd))
-        try:
-            self._library = ctypes.CDLL(str(path))
-        except OSError as error:
-            raise ToolError(f"cannot load {path}: {error}. Delete it and try again.") from error
+        shim = Path(__file__).with_name("shim.cc")
+        self._library = load_library(library_for(texts, reading, shim, waves=bool(vcd)))
         self._library.teachuse_open.restype = c_void_p
         self._bench = c_void_p(self._library.teachuse_open(vcd and os.fsencode(vcd)))
         for port in self.ports:

@@ -1,13 +1,14 @@
 """Compiling a core to a shared library with CXXRTL, cached by content."""
 
+import ctypes
 import hashlib
 import os
 import platform
 from importlib.metadata import version
-from importlib.resources import files
 from pathlib import Path
 
 from teachuse import tools
+from teachuse.errors import ToolError
 from teachuse.files import write_files
 
 _FLAGS = ["-std=c++14", "-O3", "-shared", "-fPIC", "-fvisibility=hidden", "-w", "-DNDEBUG"]
@@ -15,9 +16,11 @@ if os.name == "nt":
     _FLAGS.append("-static")  # or Python could not find the compiler's own DLLs
 
 
-def library_for(sources: dict[str, bytes], reading: list[str], *, waves: bool) -> Path:
+def library_for(
+    sources: dict[str, bytes], reading: list[str], shim_file: Path, *, waves: bool = False
+) -> Path:
     """`reading` is the Yosys script that loads `sources` and leaves a top module called core."""
-    shim = (files("teachuse.devices") / "shim.cc").read_bytes()
+    shim = shim_file.read_bytes()
     script = [
         *reading,
         "proc",
@@ -44,3 +47,20 @@ def library_for(sources: dict[str, bytes], reading: list[str], *, waves: bool) -
             tools.run([*compiler, *_FLAGS, f"-I{headers}", "shim.cc", "-o", "core.lib"], folder)
             write_files({library: (folder / "core.lib").read_bytes()})
     return library
+
+
+def load_library(path: Path) -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(str(path))
+    except OSError as error:
+        raise ToolError(f"cannot load {path}: {error}. Delete it and try again.") from error
+
+
+def verilog_script(names: list[str], top: str, defines: list[str]) -> list[str]:
+    """The `reading` for Verilog files."""
+    options = " ".join(f"-D{name}" for name in defines)
+    return [
+        f"read_verilog -sv -defer {options} {' '.join(names)}",
+        f"hierarchy -check -top {top}",
+        "rename -top core",
+    ]

@@ -50,6 +50,7 @@ class IcarusDevice(Simulator):
             (folder / "dump.v").write_text(_DUMP.format(sources.top))
             command += ["-s", "teachuse_dump", "dump.v"]
             self._open.callback(_keep, folder / "waves.vcd", vcd)
+        command += [f"-I{file.resolve().parent}" for file in sources.files]
         command += [f"-D{name}" for name in sources.defines]
         tools.run([*command, *(str(file.resolve()) for file in sources.files)], folder)
 

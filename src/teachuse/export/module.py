@@ -44,8 +44,12 @@ class Module:
 
     @property
     def state(self) -> State:
-        blank = self.blank or self.design.in_spram
-        return self.design.layout.blank() if blank else self.network.state
+        """What the core powers up with."""
+        return self.design.layout.blank() if self.design.in_spram else self.intended_state
+
+    @property
+    def intended_state(self) -> State:
+        return self.design.layout.blank() if self.blank else self.network.state
 
     @property
     def ports(self) -> list[Port]:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from amaranth import ClockDomain, ClockSignal, Instance, Module, Signal
-from amaranth.lib.cdc import ResetSynchronizer
+from amaranth import ClockDomain, ClockSignal, Instance, Module, ResetSignal, Signal
+from amaranth.lib.cdc import FFSynchronizer
 
 from teachuse.fpga.boards import Board
 
@@ -27,4 +27,4 @@ def add_fast_clock(m: Module, platform: Any, board: Board) -> None:
         o_LOCK=locked,
     )
     m.d.comb += ClockSignal().eq(clock)
-    m.submodules.reset = ResetSynchronizer(~locked)
+    m.submodules.reset = FFSynchronizer(~locked, ResetSignal(), stages=3, init=1)

@@ -3,77 +3,96 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from teachuse.blocks import blocks_for
 from teachuse.errors import FitError, InputError
 from teachuse.fpga.boards import BOARDS, Board, Chip
 from teachuse.nets.base import Design
+from teachuse.protocol import Shape
 
-COMFORTABLE, HOPELESS = 0.75, 1.6  # the estimated share of the chip's logic cells
-
-
-def _fits(design: Design, chip: Chip, share: float = COMFORTABLE) -> bool:
-    cells = design.rough_cells() <= share * chip.logic_cells
-    return cells and design.block_rams <= chip.block_rams and design.sprams <= chip.sprams
+COMFORTABLE, TIGHT, HOPELESS = 0.9, 0.95, 1.6  # estimated shares of the chip's logic cells
+LINK_CELLS, STORE_CELLS, LESSON_CELLS = 680, 280, 130
 
 
-def _folded(design: Design, chip: Chip, most_lanes: int) -> Design | None:
+def _needs(design: Design, *, link: bool) -> tuple[int, int]:
+    """Logic cells and 4 kbit block RAMs, for the core and what is around it."""
+    if not link:
+        return design.rough_cells() + LESSON_CELLS, design.block_rams
+    shape = Shape(design.terminal, design.layout)
+    rings = sum(blocks_for(8, 1 << n)[0] for n in (shape.request_ring_bits, shape.reply_ring_bits))
+    registers = design.terminal.sample_ports[0].width + shape.answer_bits + shape.word_bits
+    return design.rough_cells() + LINK_CELLS + registers, design.block_rams + rings
+
+
+def _fits(design: Design, chip: Chip, link: bool, share: float = COMFORTABLE) -> bool:
+    cells, blocks = _needs(design, link=link)
+    memory = blocks <= chip.small_blocks and design.sprams <= chip.sprams
+    return memory and cells <= share * chip.logic_cells
+
+
+def has_room_for_store(design: Design, board: Board) -> bool:
+    cells = _needs(design, link=True)[0] + STORE_CELLS
+    return design.in_spram or cells <= TIGHT * board.chip.logic_cells
+
+
+def _folded(design: Design, chip: Chip, link: bool, most_lanes: int) -> Design | None:
     """The design with as many lanes as fit, up to `most_lanes`."""
     for lanes in sorted({most_lanes, *(1 << n for n in range(8))}, reverse=True):
         with suppress(InputError):  # a kind may not take every number of lanes
-            if 1 <= lanes <= most_lanes and _fits(folded := design.but(lanes=lanes), chip):
+            if 1 <= lanes <= most_lanes and _fits(folded := design.but(lanes=lanes), chip, link):
                 return folded
     return None
 
 
-def fitted_to(design: Design, board: Board, *, frozen: bool = False) -> Design:
+def _with_memory(design: Design, chip: Chip, link: bool) -> Design:
+    """Block RAM where it is enough, since only that powers up trained by itself."""
+    short = _needs(design.with_spram(False), link=link)[1] > chip.small_blocks
+    return design.with_spram(short and chip.sprams > 0)
+
+
+def fitted_to(design: Design, board: Board, *, frozen: bool = False, link: bool = True) -> Design:
     """The design, folded to fit if its lanes were left open. Refuses what plainly cannot fit."""
     chip = board.chip
-    # Block RAM where it is enough, since only that can power up trained.
-    in_blocks = design.with_spram(False)
-    design = design.with_spram(
-        chip.sprams > 0 and not frozen and in_blocks.block_rams > chip.block_rams - 2
-    )
-    if design.lanes is None and not _fits(design, chip):
-        design = _folded(design, chip, design.lane_count) or design
-    if not _fits(design, chip, HOPELESS):
-        needs = f"about {design.rough_cells():,} logic cells and {design.block_rams} block RAMs"
+    design = design if frozen else _with_memory(design, chip, link)
+    if design.lanes is None and not _fits(design, chip, link):
+        narrowest = design.but(lanes=1)
+        smaller = narrowest if narrowest.rough_cells() < design.rough_cells() else design
+        design = _folded(design, chip, link, design.lane_count) or smaller
+    if not _fits(design, chip, link, HOPELESS):
+        cells, blocks = _needs(design, link=link)
+        needs = f"about {cells:,} logic cells and {blocks} block RAMs of 4 kbit"
         needs += f" and {design.sprams} SPRAMs (of {chip.sprams})" * design.in_spram
-        raise refusal(design, board, needs)
+        raise refusal(design, board, needs, link=link)
     return design
 
 
-def refusal(design: Design, board: Board, needs: str) -> FitError:
+def refusal(design: Design, board: Board, needs: str, *, link: bool) -> FitError:
     chip = board.chip
     return FitError(
-        f"this {design.kind} does not fit the {board.title}: it needs {needs}, and the {chip.name} "
-        f"has {chip.logic_cells:,} logic cells and {chip.block_rams} block RAMs. "
-        f"What would fit: {_what_would_fit(design, board)}."
+        f"this {design.kind} does not fit the {board.title}: {'with its link ' * link}it needs "
+        f"{needs}, and the {chip.name} has {chip.logic_cells:,} logic cells and {chip.block_rams} "
+        f"block RAMs of {chip.block_kbits} kbit. "
+        f"What would fit: {_what_would_fit(design, chip, link)}."
     )
 
 
-def _what_would_fit(design: Design, board: Board) -> str:
+def _what_would_fit(design: Design, chip: Chip, link: bool) -> str:
     ways = []
-    if folded := _folded(design, board.chip, design.lane_count // 2):
+    if folded := _folded(design, chip, link, design.lane_count // 2):
         ways.append(f"--lanes {folded.lanes}")
-    for other in BOARDS.values():
-        if other.chip.logic_cells > board.chip.logic_cells and _fits(
-            design.with_spram(other.chip.sprams > 0), other.chip
-        ):
-            ways.append(f"--board {other.name}")
-    if ways:
-        return ", or ".join(ways)
-    for option in ("inputs", "classes", "outputs", "capacity", "weight_bits"):
+    for option in () if ways else ("inputs", "classes", "outputs", "capacity", "weight_bits"):
 
         def fits_with(value: int, option: str = option) -> bool:
             try:
-                return _fits(design.but(lanes=1).but(**{option: value}), board.chip)
+                return _fits(design.but(lanes=1).but(**{option: value}), chip, link)
             except InputError:
                 return False
 
         if (most := _greatest(fits_with, getattr(design, option, None) or 0)) > 1:
-            ways.append(f"--{option.replace('_', '-')} {most}")
-    if ways:
-        return ", or ".join(ways) + " (with --lanes 1)"
-    return f"under {board.chip.block_rams * 512:,} bytes of state; see `train --board`"
+            ways.append(f"--{option.replace('_', '-')} {most} --lanes 1")
+    larger = [board for board in BOARDS.values() if board.chip.logic_cells > chip.logic_cells]
+    roomy = [b for b in larger if _fits(_with_memory(design, b.chip, link), b.chip, link)]
+    ways += [f"--board {board.name}" for board in roomy[:2]]
+    return ", or ".join(ways) or f"under {chip.small_blocks * 512:,} bytes of state"
 
 
 def _greatest(holds: Callable[[int], bool], below: int) -> int:

@@ -1,27 +1,44 @@
 """Synthesis can be wrong, so its netlist is run against the model."""
 
+import re
 from pathlib import Path
 
+from teachuse import tools
 from teachuse.checking import Check, check
 from teachuse.devices import simulator_class
+from teachuse.devices.simulator import Sources
 from teachuse.errors import CheckError
 from teachuse.export.module import Module
 from teachuse.fpga.shell import CORE
-from teachuse.fpga.toolchain import netlist_sources
 from teachuse.stream import Samples
 
 CYCLES = 3_000
 FEWEST_STEPS, MOST_STEPS = 6, 120
 WORDS = 150
+# Yosys knows only the pins of these ECP5 and Gowin cells, not what they do.
+_UNMODELLED = re.compile(r"^\s*(P?DP\w*16KD|MULT\w+|S?D?PX?9?B?|p?ROM\w*) ", re.MULTILINE)
 
 
-def check_netlist(module: Module, folder: Path, rows: Samples | None = None) -> Check | None:
-    """None if no simulator is at hand. A mismatch is an error."""
-    simulators = (simulator_class(name) for name in ("icarus", "compiled"))
-    simulator = next((simulator for simulator in simulators if not simulator.missing()), None)
+def netlist_sources(
+    netlist: Path, top: str, family: str = "ice40", *, frozen: bool = False
+) -> Sources:
+    cells = tools.yosys_share() / family / "cells_sim.v"
+    files = [netlist, cells, Path(__file__).with_name("spram.v")]
+    return Sources(files, top, ["NO_ICE40_DEFAULT_ASSIGNMENTS"], frozen)
+
+
+def check_netlist(module: Module, family: str, netlist: Path, rows: Samples | None) -> Check | str:
+    """The check that was passed, or else why none could be made. A mismatch is an error."""
+    text = netlist.read_text()
+    core = text[text.index(f"module {CORE}") :].partition("endmodule")[0]
+    if found := _UNMODELLED.search(core):
+        return f"Yosys has no model of the chip's {found[1]} cell"
+    # Only Icarus takes the other families' cell models.
+    names = ("icarus", "compiled") if family == "ice40" else ("icarus",)
+    simulator = next((s for s in map(simulator_class, names) if not s.missing()), None)
     if simulator is None:
-        return None
-    design, sources = module.design, netlist_sources(folder, CORE, frozen=module.frozen)
+        return f"that needs Icarus{' or a C++ compiler' * (len(names) > 1)}"
+    design, sources = module.design, netlist_sources(netlist, CORE, family, frozen=module.frozen)
     steps = min(max(CYCLES // design.timing.teach, FEWEST_STEPS), MOST_STEPS)
     with simulator(design, module.state, sources=sources) as device:
         data = None if rows is None else rows[: steps // 4]

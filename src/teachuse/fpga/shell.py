@@ -1,21 +1,39 @@
 """The top level of a bitstream: a core's exported Verilog, joined to a board's pins."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, ClockSignal, Elaboratable, Instance, Module, ResetSignal, Signal, Value
-from amaranth.build import Attrs, Pins, Resource, Subsignal
+from amaranth import (
+    Cat,
+    ClockSignal,
+    Const,
+    Elaboratable,
+    Instance,
+    Module,
+    ResetSignal,
+    Signal,
+    Value,
+)
+from amaranth.build import Pins, PinsN, Resource, Subsignal
 from amaranth.lib import io
 from amaranth.lib.cdc import FFSynchronizer
 
-from teachuse.fpga.boards import Board
+from teachuse.errors import InputError
+from teachuse.fpga.boards import Board, Pin
 from teachuse.fpga.clock import add_fast_clock
 from teachuse.gateware.lesson import LessonPlayer
-from teachuse.gateware.scan import ScanChain
+from teachuse.gateware.link.system import LinkSystem
 from teachuse.gateware.terminal import Core
 from teachuse.nets.base import Design
 
-CORE = "teachuse_core"
-SCAN_PINS = {"shift": "1", "apply": "2", "data_in": "3", "data_out": "4"}  # of the first PMOD
+CORE, SYSTEM = "teachuse_core", "teachuse_system"
+
+
+def _instance(module: str, ports: dict[str, tuple[bool, Any]]) -> Instance:
+    wired = {
+        f"{'i' if is_input else 'o'}_{name}": value for name, (is_input, value) in ports.items()
+    }
+    return Instance(module, i_clk=ClockSignal(), i_rst=ResetSignal(), **wired)
 
 
 class ExportedCore(Core):
@@ -25,22 +43,36 @@ class ExportedCore(Core):
         super().__init__(design.terminal, design.layout, design.layout.blank(), frozen=frozen)
 
     def elaborate(self, platform: object) -> Instance:
-        ports = {
-            f"{'i' if p.is_input else 'o'}_{p.name}": getattr(self, p.name) for p in self.ports
-        }
-        return Instance(CORE, i_clk=ClockSignal(), i_rst=ResetSignal(), **ports)
+        return _instance(CORE, {p.name: (p.is_input, getattr(self, p.name)) for p in self.ports})
 
 
-def _drive(m: Module, port: Any, value: Value) -> None:
-    m.submodules += (buffer := io.Buffer(io.Direction.Output, port))
-    m.d.comb += buffer.o.eq(value)
+class _Pins:
+    def __init__(self, m: Module, platform: Any) -> None:
+        self._m, self._platform, self._requested = m, platform, {}
 
+    def port(self, pin: Pin) -> Any:
+        if pin[:2] not in self._requested:
+            self._requested[pin[:2]] = self._platform.request(*pin[:2], dir="-")
+        resource = self._requested[pin[:2]]
+        return getattr(resource, pin[2], None) if len(pin) == 3 else resource
 
-def _sense(m: Module, port: Any) -> Signal:
-    level = Signal()
-    m.submodules += (buffer := io.Buffer(io.Direction.Input, port))
-    m.submodules += FFSynchronizer(buffer.i, level)
-    return level
+    def drive(self, pin: Pin, value: Value) -> None:
+        self._m.submodules += (buffer := io.Buffer(io.Direction.Output, self.port(pin)))
+        self._m.d.comb += buffer.o.eq(value)
+
+    def read(self, pin: Pin) -> Value:
+        self._m.submodules += (buffer := io.Buffer(io.Direction.Input, self.port(pin)))
+        return buffer.i
+
+    def light(self, leds: Sequence[Pin], values: Sequence[Value]) -> None:
+        for led, value in zip(leds, values, strict=False):
+            self.drive(led, value)
+
+    def buttons(self, buttons: Sequence[Pin]) -> Value:
+        levels = Signal(len(buttons), name="button_levels")
+        if buttons:
+            self._m.submodules += FFSynchronizer(Cat(map(self.read, buttons)), levels)
+        return levels
 
 
 class LessonShell(Elaboratable):
@@ -50,34 +82,59 @@ class LessonShell(Elaboratable):
     def elaborate(self, platform: Any) -> Module:
         m, board, player = Module(), self._board, self._player
         m.submodules.shell = player
-        lights = {board.answer_led: player.answer, board.teach_led: player.teaching}
-        for led, value in (
-            lights | dict(zip(board.input_leds, player.inputs, strict=True))
-        ).items():
-            _drive(m, platform.request(*led, dir="-"), value)
-        if board.teach_button:
-            buttons = (*board.input_buttons, board.teach_button)
-            levels = [_sense(m, platform.request(*button, dir="-")) for button in buttons]
-            m.d.comb += Cat(player.buttons, player.teach_button).eq(Cat(levels))
+        pins = _Pins(m, platform)
+        pins.light(board.leds, [player.answer, player.teaching, *player.inputs])
+        m.d.comb += player.buttons.eq(pins.buttons(board.input_buttons))
+        m.d.comb += player.teach_button.eq(
+            pins.buttons([board.teach_button] if board.teach_button else [])
+        )
         return m
 
 
-class ScanShell(Elaboratable):
-    def __init__(self, board: Board, core: Core, *, fast: bool) -> None:
-        self._board, self._core, self._fast = board, core, fast
+class LinkShell(Elaboratable):
+    """`system` is converted apart, so that it is a module of its own in the netlist."""
+
+    def __init__(self, board: Board, system: LinkSystem, *, fast: bool) -> None:
+        self._board, self._system, self._fast = board, system, fast
 
     def elaborate(self, platform: Any) -> Module:
-        m = Module()
+        m, board, system = Module(), self._board, self._system
         if self._fast:
-            add_fast_clock(m, platform, self._board)
-        m.submodules.shell = chain = ScanChain(self._core)
-        signals = [
-            Subsignal(name, Pins(pin, dir="o" if name == "data_out" else "i", conn=("pmod", 0)))
-            for name, pin in SCAN_PINS.items()
-        ]
-        platform.add_resources([Resource("scan", 0, *signals, Attrs(IO_STANDARD="SB_LVCMOS"))])
-        pins = platform.request("scan", 0, dir="-")
-        for name in ("shift", "apply", "data_in"):
-            m.d.comb += getattr(chain, name).eq(_sense(m, getattr(pins, name)))
-        _drive(m, pins.data_out, chain.data_out)
+            add_fast_clock(m, platform, board)
+        members = system.signature.members
+        ports = {name: Signal(len(getattr(system, name)), name=name) for name in members}
+        m.submodules.shell = _instance(
+            SYSTEM, {n: (members[n].flow.name == "In", s) for n, s in ports.items()}
+        )
+        pins = _Pins(m, platform)
+        pins.light(board.leds, [ports["answer"], ports["teaching"]])
+        m.d.comb += ports["buttons"].eq(pins.buttons(board.input_buttons))
+
+        uart = "link_uart" if board.uart else "uart"
+        if board.uart:
+            rx, tx = Pins(board.uart[0], dir="i"), Pins(board.uart[1], dir="o")
+            platform.add_resources([Resource(uart, 0, Subsignal("rx", rx), Subsignal("tx", tx))])
+        elif (uart, 0) not in platform.resources:
+            raise InputError(f"the {board.title} has no UART; name two pins with --uart RX,TX")
+        m.d.comb += ports["rx"].eq(pins.read((uart, 0, "rx")))
+        pins.drive((uart, 0, "tx"), ports["tx"])
+
+        if system.options.slots and board.flash:
+            flash = "link_flash" if board.flash.pins else "spi_flash_1x"
+            if board.flash.pins:
+                select, *others = board.flash.pins
+                ways = zip(("clk", "copi", "cipo"), others, "ooi", strict=True)
+                signals = [Subsignal(name, Pins(pin, dir=way)) for name, pin, way in ways]
+                platform.add_resources(
+                    [Resource(flash, 0, Subsignal("cs", PinsN(select, dir="o")), *signals)]
+                )
+            m.d.comb += ports["flash_cipo"].eq(pins.read((flash, 0, "cipo")))
+            levels = {
+                "cs": ports["flash_select"],
+                "clk": ports["flash_clock"],
+                "copi": ports["flash_copi"],
+            }
+            for name, level in (levels | {"wp": Const(0), "hold": Const(0)}).items():
+                if pins.port((flash, 0, name)) is not None:
+                    pins.drive((flash, 0, name), level)
         return m

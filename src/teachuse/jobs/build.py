@@ -5,34 +5,30 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from amaranth import Elaboratable
+from amaranth.back import rtlil  # pyright: ignore[reportAttributeAccessIssue]
 
 from teachuse import tools
 from teachuse.checking import Check
-from teachuse.data.table import Table
+from teachuse.data.read import Data
 from teachuse.errors import FitError, InputError
 from teachuse.export.module import Module
 from teachuse.export.portsheet import port_sheet
 from teachuse.files import PathLike, check_output, write_files
-from teachuse.fpga.boards import Board, find_board
-from teachuse.fpga.fit import fitted_to, refusal
+from teachuse.fpga.boards import ADAPTER, Board, baud_suits, find_board
+from teachuse.fpga.families import FAMILIES
+from teachuse.fpga.fit import fitted_to, has_room_for_store, refusal
+from teachuse.fpga.lessons import lesson_player
+from teachuse.fpga.manifest import MANIFEST
 from teachuse.fpga.netlist import check_netlist
-from teachuse.fpga.shell import ExportedCore, LessonShell, ScanShell
-from teachuse.fpga.toolchain import Routed, TooLargeError, route, synthesise
-from teachuse.gateware.lesson import LessonPlayer
-from teachuse.jobs.flash import MANIFEST
+from teachuse.fpga.shell import SYSTEM, ExportedCore, LessonShell, LinkShell
+from teachuse.fpga.toolchain import Flow, Routed, TooLargeError
+from teachuse.gateware.link.system import LinkOptions, LinkSystem
 from teachuse.nets.base import Design
 from teachuse.network import Network, load
 from teachuse.progress import SILENT, Progress
+from teachuse.protocol import Shape, Slots
+from teachuse.state import fingerprint
 from teachuse.stream import Samples
-from teachuse.training.loop import teach
-from teachuse.training.schedule import Schedule
-
-SEEDS, NEAR_MISS = 8, 0.85
-PACE = 0.4  # seconds a step
-LONGEST_LESSON = 60  # seconds; a longer one is played faster
-LESSON_EPOCHS, LESSON_EPOCHS_IF_IT_CONVERGES = 20, 1_000
 
 
 @dataclass(frozen=True)
@@ -40,19 +36,23 @@ class Build:
     board: Board
     design: Design
     bitstream: Path
+    flash_image: Path | None  # the bitstream and the state's slots, if the board can save
     routed: Routed
     clock_mhz: float
-    netlist_check: Check | None  # None: no simulator was at hand
+    baud: int | None  # None with a lesson, which has no link
+    netlist_check: Check | None
     notes: list[str]
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "bitstream": str(self.bitstream),
+            "flash_image": self.flash_image and str(self.flash_image),
             "board": self.board.name,
             "identity": self.design.identity,
             "lanes": self.design.lane_count,
             **asdict(self.routed),
             "clock_mhz": self.clock_mhz,
+            "baud": self.baud,
             "cycles_per_use": self.design.timing.use,
             "cycles_per_teach": self.design.timing.teach,
             "netlist_checked": self.netlist_check is not None,
@@ -65,133 +65,177 @@ def build(
     model: PathLike | Network,
     output: PathLike,
     *,
-    board: str = "icebreaker",
+    board: Any = "icebreaker",
     blank: bool = False,
     frozen: bool = False,
-    lesson: PathLike | Table | None = None,
+    lesson: Data | None = None,
     pace: float | None = None,
     lanes: int | None = None,
+    baud: int | None = None,
+    uart: str | None = None,
     progress: Progress = SILENT,
 ) -> Build:
-    """With a `lesson`, the core starts blank and teaches itself, a row every `pace` seconds.
-
-    Without one, its ports are behind a shift register on the first PMOD.
+    """The core goes behind the serial link. With a `lesson` it starts blank instead, and teaches
+    itself a row every `pace` seconds. `board` is a name, or an Amaranth platform.
     """
-    folder, chosen, network, notes = Path(output), find_board(board), load(model), []
+    folder, chosen, network, notes = (
+        Path(output),
+        _with_uart(find_board(board), uart),
+        load(model),
+        [],
+    )
     check_output(folder, folder=True)
-    if lesson is not None and frozen:
-        raise InputError("a frozen core cannot learn a lesson; drop --frozen or --lesson")
+    if lesson is not None and (frozen or baud or uart):
+        raise InputError("a lesson is learned with no link; drop --frozen, --baud and --uart")
     if pace is not None and (lesson is None or not 0 < pace <= 60):
         raise InputError("--pace goes with --lesson, and is above 0 and at most 60 seconds")
     module = Module.of(network, blank=blank or lesson is not None, frozen=frozen, lanes=lanes)
-    design = fitted_to(module.design, chosen, frozen=frozen)
+    design = fitted_to(module.design, chosen, frozen=frozen, link=lesson is None)
     if design.lane_count != module.design.lane_count:
         notes.append(f"Folded to {design.lane_count} lane(s) to fit the {chosen.title}.")
-    module = replace(module, design=design)
-
-    if module.state_file_name:
-        notes.append(
-            "The weights are in SPRAM, which a bitstream cannot fill: it powers up blank. "
-            f"Teach it, or load core/{module.state_file_name} through the state port."
-        )
-    rows = None if lesson is None else _lesson_rows(network, network.encoder.read(lesson), notes)
-
-    def shell(mhz: float) -> Elaboratable:
-        core = ExportedCore(design, frozen=frozen)
-        if rows is None:
-            return ScanShell(chosen, core, fast=mhz != chosen.clock_mhz)
-        return LessonShell(chosen, _player(module, core, rows, chosen, pace, notes))
+    module, family = replace(module, design=design), chosen.chip.family
+    FAMILIES[family].require()
+    rows = None if lesson is None else _lesson_rows(network, lesson, notes)
+    slots = None if rows is not None or frozen else _slots(module, chosen)
 
     tools.announce_first_run(progress, "yosys")
-    fast = design.is_pipelined and lesson is None
+    text = module.verilog()
+
+    def flow_of(mhz: float, slots: Slots | None) -> tuple[Flow, int | None]:
+        parts, rate = {"core.v": text}, None
+        if rows is None:
+            system = _link(module, chosen, mhz, baud, slots)
+            parts["system.il"] = rtlil.convert(system, name=SYSTEM, emit_src=False)
+            top, rate = LinkShell(chosen, system, fast=mhz != chosen.clock_mhz), system.options.baud
+        else:
+            top = LessonShell(chosen, lesson_player(module, rows, chosen, pace, notes))
+        return Flow.of(
+            chosen.platform(link=rows is None), family, top, parts, module.name, mhz
+        ), rate
+
+    mhz = chosen.fast_mhz if design.is_pipelined and rows is None else chosen.clock_mhz
     with tools.scratch() as work:
-        text = module.verilog()
-        for mhz in dict.fromkeys([chosen.fast_mhz if fast else chosen.clock_mhz, chosen.clock_mhz]):
-            progress.stage("Synthesising")
-            synthesise(chosen, shell(mhz), text, module.name, work)
-            progress.stage("Placing and routing")
-            routed = _best_route(design, chosen, work, mhz)
+        # What does not fit, or misses its clock, is tried without the store, or more slowly.
+        while True:
+            flow, rate = flow_of(mhz, slots)
+            try:
+                routed = flow.run(work, progress)
+            except TooLargeError as error:
+                if not slots or design.in_spram:
+                    raise refusal(design, chosen, str(error), link=rows is None) from None
+                slots = None
+                continue
             if routed.fmax_mhz >= mhz:
                 break
             notes.append(f"It reached only {routed.fmax_mhz:g} MHz, not {mhz:g}.")
-        else:
-            raise FitError(
-                f"the routed design misses the {chosen.title}'s clock. {notes[-1]} "
-                "Use fewer --lanes, or narrower inputs or weights."
-            )
+            if mhz == chosen.clock_mhz:
+                raise FitError(
+                    f"the routed design misses the {chosen.title}'s clock. {notes[-1]} "
+                    "Use fewer --lanes, or narrower inputs or weights."
+                )
+            mhz = chosen.clock_mhz
+        if rate and not slots and not frozen:
+            notes += _notes_on_no_store(module, chosen)
         progress.stage("Checking the netlist against the model")
-        checked = check_netlist(module, work, rows)
-        result = Build(chosen, design, folder / f"{module.name}.bin", routed, mhz, checked, notes)
-        manifest = result.to_dict() | {"bitstream": result.bitstream.name}
-        write_files(
-            {
-                result.bitstream: (work / "top.bin").read_bytes(),
-                folder / f"{module.name}.pcf": (work / "top.pcf").read_bytes(),
-                folder / "core" / f"{module.name}.v": text,
-                folder / "core" / f"{module.name}_ports.md": port_sheet(module),
-                **{folder / "core" / name: text for name, text in module.state_file().items()},
-                folder / "route.log": (work / "route.log").read_bytes(),
-                folder / MANIFEST: json.dumps(manifest, indent=1) + "\n",
-            }
-        )
+        checked = check_netlist(module, family, work / "netlist.v", rows)
+        if isinstance(checked, str):
+            notes.append(f"The netlist was not checked: {checked}.")
+            checked = None
+        bitstream = folder / f"{module.name}.{flow.family.suffix}"
+        image = bitstream.with_suffix(".flash") if slots else None
+        result = Build(chosen, design, bitstream, image, routed, mhz, rate, checked, notes)
+        _publish(result, module, text, flow, slots, work)
     return result
 
 
-def _best_route(design: Design, board: Board, work: Path, mhz: float) -> Routed:
-    """Placement is a lottery, so a near miss gets a few more seeds."""
-    try:
-        routed = route(board, work, mhz, seed=1)
-        for seed in range(2, SEEDS + 1):
-            if not NEAR_MISS * mhz <= routed.fmax_mhz < mhz:
-                break
-            routed = route(board, work, mhz, seed)
-    except TooLargeError as error:
-        raise refusal(design, board, str(error)) from None
-    return routed
+def _publish(
+    built: Build, module: Module, text: str, flow: Flow, slots: Slots | None, work: Path
+) -> None:
+    folder, family, routed = built.bitstream.parent, built.board.chip.family, built.routed
+    bits = (work / f"top.{flow.family.suffix}").read_bytes()
+    constraints = next(file for file in flow.files if file.endswith(("pcf", "lpf", "cst")))
+    parts: dict[str, tuple[str, str | bytes] | None] = {
+        "bitstream": (built.bitstream.name, bits),
+        "flash_image": slots and (f"{module.name}.flash", slots.image(bits, module.intended_state)),
+        "pins": (f"{module.name}{Path(constraints).suffix}", flow.files[constraints]),
+        "netlist": (f"{module.name}.netlist", _virtual_netlist(flow, family, work))
+        if built.baud
+        else None,
+    }
+    plain = not (routed.sprams or routed.dsps) and built.clock_mhz == built.board.clock_mhz
+    manifest = built.to_dict() | {key: part and part[0] for key, part in parts.items()}
+    manifest |= {"family": family, "decompiles": family == "ice40" and plain}
+    contents = dict(filter(None, parts.values())) | {
+        f"core/{module.name}.v": text,
+        f"core/{module.name}_ports.md": port_sheet(module),
+        "route.log": (work / "route.log").read_bytes(),
+        MANIFEST: json.dumps(manifest, indent=1) + "\n",
+    }
+    write_files({folder / file: content for file, content in contents.items()})
 
 
-def _lesson_rows(network: Network, table: Table, notes: list[str]) -> Samples:
+def _with_uart(board: Board, uart: str | None) -> Board:
+    if uart is None:
+        return board
+    pins = [pin.strip().upper() for pin in uart.split(",")]
+    if len(set(pins)) != 2 or not all(pin.isascii() and pin.isalnum() for pin in pins):
+        raise InputError(f"--uart is {uart!r}, but it should be two package pins, such as 2,46")
+    return replace(board, uart=(pins[0], pins[1]), bauds=ADAPTER)
+
+
+def _lesson_rows(network: Network, lesson: Data, notes: list[str]) -> Samples:
+    table = network.encoder.read(lesson)
     samples = network.samples(table, notes)
     if not samples.teach.any():
         raise InputError(f"{table.source} has no target column, so it teaches nothing")
     return samples[samples.teach]
 
 
-def _player(
-    module: Module,
-    core: ExportedCore,
-    rows: Samples,
-    board: Board,
-    pace: float | None,
-    notes: list[str],
-) -> LessonPlayer:
+def _slots(module: Module, board: Board) -> Slots | None:
     design = module.design
-    lesson_bits = 2 * rows.x.size * design.input_bits
-    if lesson_bits > 2 * board.chip.block_rams * 4_096:
-        raise FitError(
-            f"the lesson is {lesson_bits // 16:,} bytes, and the {board.title} has "
-            f"{board.chip.block_rams * 512:,} of block RAM in all. Give fewer rows."
-        )
-    schedule = Schedule(LESSON_EPOCHS_IF_IT_CONVERGES, shuffled=False, balanced=False)
-    rehearsal = teach(design, rows, schedule, start=module.state)
-    epochs = rehearsal.epochs if rehearsal.stopped == "converged" else LESSON_EPOCHS
-    pace = pace or min(PACE, LONGEST_LESSON / (epochs * len(rows)))
-    ending = (
-        "is learned in" if rehearsal.stopped == "converged" else "is never learned; it stops after"
-    )
-    notes.append(f"The lesson {ending} {epochs} epochs, about {epochs * len(rows) * pace:.2g} s.")
+    if not board.flash or not has_room_for_store(design, board):
+        return None
+    shape = Shape(design.terminal, design.layout)
+    slots = Slots.of(shape, board.flash.first_free, design.identity, module.intended_state)
+    return slots if slots.end <= board.flash.size else None
 
-    shown = rows[:16]
-    if design.input_bits == 1 and design.inputs <= len(board.input_leds):
-        patterns = np.arange(1 << design.inputs)[:, None] >> np.arange(design.inputs)[::-1] & 1
-        shown = Samples.using(design.x.from_bits(patterns), design.outputs)
-    return LessonPlayer(
-        core,
-        rows,
-        shown,
-        # The chip sees for itself that an epoch changed nothing; this is only a limit.
-        epochs=max(2 * epochs if rehearsal.stopped == "converged" else 0, LESSON_EPOCHS),
-        step_cycles=round(pace * board.clock_mhz * 1e6),
-        leds=len(board.input_leds),
-        buttons=len(board.input_buttons),
+
+def _notes_on_no_store(module: Module, board: Board) -> list[str]:
+    why = "there is no room for it" if board.flash else "this board's flash is not supported"
+    notes = [f"It has no flash store ({why}), so what it learns is lost at power-off."]
+    if module.state_file_name:
+        notes.append("Its SPRAM powers up blank: load it with `teachuse predict --use model`.")
+    return notes
+
+
+def _link(
+    module: Module, board: Board, mhz: float, baud: int | None, slots: Slots | None
+) -> LinkSystem:
+    design, clock_hz = module.design, round(mhz * 1e6)
+    if baud is not None and not baud_suits(clock_hz, baud):
+        raise InputError(
+            f"--baud {baud} does not suit a {mhz:g} MHz clock; {board.baud_at(clock_hz)} does"
+        )
+    options = LinkOptions(
+        design.identity,
+        clock_hz,
+        baud or board.baud_at(clock_hz),
+        slots,
+        design.in_spram,
+        len(board.input_buttons),
+        fingerprint(module.state) if module.frozen else 0,
     )
+    return LinkSystem(ExportedCore(design, frozen=module.frozen), options)
+
+
+def _virtual_netlist(flow: Flow, family: str, work: Path) -> bytes:
+    """What the virtual board runs where it cannot decompile the bitstream."""
+    if family != "ice40":
+        # The link has block RAM, of which Yosys has no model for these chips.
+        reading = [line for line in flow.script if line.startswith(("read_", "rename"))]
+        generic = [
+            f"synth -top {SYSTEM} -flatten -noalumacc -run :fine",
+            "write_verilog -noattr netlist.v",
+        ]
+        replace(flow, script=[*reading, *generic]).synthesise(work)
+    return (work / "netlist.v").read_bytes()

@@ -56,7 +56,7 @@ def demo(
     name: str = "and",
     output: PathLike | None = None,
     *,
-    board: str = "icebreaker",
+    board: Any = "icebreaker",
     flash: bool = False,
     pace: float | None = None,
     progress: Progress = SILENT,
@@ -66,8 +66,8 @@ def demo(
     name = name.lower()
     if name not in DEMOS:
         raise InputError(f"there is no demo {name!r}; choose from {', '.join(DEMOS)}")
-    board = find_board(board).name
-    folder = Path(output or Path("build") / f"{name}-{board}")
+    board = find_board(board)
+    folder = Path(output or Path("build") / f"{name}-{board.name}")
     check_output(folder, folder=True)
     data, model = folder / f"{name}_demo.csv", folder / f"{name}_demo.json"
     lesson = data if name in LESSONS else None
@@ -76,7 +76,7 @@ def demo(
         table = (files("teachuse") / "lessons" / f"{options.pop('table', name)}.csv").read_bytes()
     else:
         # Small enough for block RAM, so that the bitstream powers up trained.
-        room = 128 * find_board(board).chip.block_rams
+        room = 128 * min(board.chip.small_blocks, 30)
         options = {"kind": "ntuple", "image": (8, 8), "board": board, "max_bytes": 2 * room}
         table = _digits()
     write_files({data: table})

@@ -1,66 +1,49 @@
 """`flash`: a built bitstream onto its board."""
 
-import json
 import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
 from teachuse import tools
 from teachuse.errors import BoardError, InputError, ToolError
 from teachuse.files import PathLike
-from teachuse.fpga.boards import Board, find_board
-
-MANIFEST = "build.json"
-
-_PERMISSION = {
-    "linux": (
-        'put the line ATTRS{idVendor}=="0403", ATTRS{idProduct}=="6010", TAG+="uaccess" in '
-        "/etc/udev/rules.d/53-ftdi.rules, then plug the board in again"
-    ),
-    "darwin": "close any other program that has the board open, then plug it in again",
-    "win32": "give the board's interface 0 the libusbK driver, with Zadig",
-}
+from teachuse.fpga.boards import BOARDS, Board
+from teachuse.fpga.manifest import Manifest
+from teachuse.link.advice import programmer_permission
 
 
 def programmer(board: Board) -> list[str] | None:
-    """The command, without its file: $ICEPROG or iceprog, or else openFPGALoader."""
-    if found := shutil.which(os.environ.get("ICEPROG", "iceprog")):
-        return [found]
-    if found := shutil.which("openFPGALoader"):
-        return [found, "-b", board.openfpgaloader]
+    """The first of the board's that is installed, without its file. $ICEPROG and the like count."""
+    for name, *arguments in board.programmers:
+        if found := shutil.which(os.environ.get(name.upper(), name)):
+            return [found, *arguments]
     return None
 
 
 def flash(folder: PathLike) -> Path:
-    """Write the bitstream that `build` left in `folder`, and return its path."""
-    manifest = Path(folder) / MANIFEST
-    try:
-        built = json.loads(manifest.read_bytes())
-        board, bitstream = (
-            find_board(built["board"]),
-            manifest.parent / Path(built["bitstream"]).name,
-        )
-        bitstream.stat()
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        raise InputError(
-            f"{folder} holds no finished build; give the folder that `teachuse build` or "
-            "`teachuse demo` wrote"
-        ) from None
-    kept = f"The bitstream is kept in {bitstream}."
+    """Write what `build` left in `folder` to the board's flash, and return that file's path."""
+    built = Manifest.read(folder)
+    file = built.flash_image or built.bitstream
+    if built.board not in BOARDS:
+        raise InputError(f"{built.board} is your own platform; write {file} with its programmer")
+    board, kept = BOARDS[built.board], f"The bitstream is kept in {built.bitstream}."
     if not (command := programmer(board)):
+        names = [name for name, *_ in board.programmers]
         raise ToolError(
-            "no programmer found: neither iceprog nor openFPGALoader is on PATH. "
-            f"To install one: {tools.how_to_install('iceprog')}. {kept}"
+            f"no programmer found: the {board.title} needs {' or '.join(names)} on PATH. "
+            f"To install it: {tools.how_to_install(names[0])}. {kept}"
         )
     try:
-        tools.run([*command, str(bitstream.resolve())], bitstream.parent)
+        with tools.scratch() as work:
+            # Some programmers tell a file's format by its suffix.
+            copy = shutil.copy(file, work / built.bitstream.name)
+            tools.run([*command, str(copy)], work)
     except ToolError as error:
-        said, remedy = str(error), _PERMISSION.get(sys.platform, _PERMISSION["linux"])
+        said, remedy = str(error), programmer_permission()
         if re.search(r"permission|access denied|ERROR_ACCESS|not permitted|-4 \(", said, re.I):
             cause = f"no permission to open the {board.title}. To get it, {remedy}."
-        elif re.search(r"can't find|not found|no such device|unable to open", said, re.I):
+        elif re.search(r"can't find|not found|no such device|unable to open|no port", said, re.I):
             # iceprog says the same of a board that it may not open.
             cause = (
                 f"no {board.title} found. Plug it in with a USB cable that carries data. "
@@ -69,4 +52,4 @@ def flash(folder: PathLike) -> Path:
         else:
             cause = "the board was not programmed. Plug it in again and repeat."
         raise BoardError(f"{cause} {kept}\n{said}") from None
-    return bitstream
+    return file

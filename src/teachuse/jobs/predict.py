@@ -8,8 +8,10 @@ import numpy as np
 
 from teachuse.data.encoder import UNDECIDED
 from teachuse.data.read import Data
-from teachuse.devices import open_device
+from teachuse.devices import is_board
+from teachuse.errors import InputError
 from teachuse.files import PathLike
+from teachuse.jobs.on_board import connect, settle_state
 from teachuse.network import Network, load
 from teachuse.progress import SILENT, Progress
 from teachuse.stream import Answers
@@ -68,17 +70,23 @@ def predict(
     data: Data,
     *,
     on: str = "model",
+    use: str | None = None,
     header: bool | None = None,
     sheet: str | None = None,
     progress: Progress = SILENT,
 ) -> Prediction:
+    """On a board, `use` says whose state answers if they differ: "board" or "model"."""
+    if use not in (None, "board", "model") or (use and not is_board(on)):
+        raise InputError("--use is board or model, and goes with --on serial or --on bitstream")
     network, notes = load(model), []
     progress.stage("Reading")
     table = network.encoder.read(data, header=header, sheet=sheet)
     notes += table.notes
     codes = network.encoder.codes(table, network.design.x, notes)
-    progress.stage(f"Answering on {on}")
-    with open_device(on, network.design, network.state) as device:
+    with connect(on, network, progress) as device:
+        if is_board(on):
+            settle_state(device, network, use, model, progress)
+        progress.stage(f"Answering on {on}")
         answers = device.use(codes)
     labels = network.encoder.labels(network.encoder.answered(answers))
     places = np.zeros(0, int)

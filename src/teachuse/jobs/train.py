@@ -8,14 +8,15 @@ from typing import Any
 
 from teachuse import nets
 from teachuse.data.pictures import image_shape
-from teachuse.data.read import read_table
-from teachuse.data.table import Columns, Table
-from teachuse.devices import open_device, simulator_class
+from teachuse.data.read import Data, read_table
+from teachuse.data.table import Columns
+from teachuse.devices import is_board, simulator_class
 from teachuse.errors import FitError, InputError, ToolError
 from teachuse.files import PathLike, check_output
 from teachuse.fixed import Ints
 from teachuse.fpga.boards import Board, find_board
 from teachuse.fpga.fit import fitted_to
+from teachuse.jobs.on_board import connect, load_onto
 from teachuse.nets.base import Design
 from teachuse.nets.recipe import Budget
 from teachuse.network import Network, load
@@ -28,7 +29,7 @@ from teachuse.training.splits import held_out
 
 
 def train(
-    data: PathLike | Table,
+    data: Data,
     output: PathLike | None = None,
     *,
     kind: str | None = None,
@@ -38,7 +39,7 @@ def train(
     raw: bool = False,
     header: bool | None = None,
     sheet: str | None = None,
-    test: PathLike | Table | None = None,
+    test: Data | None = None,
     group: Columns | None = None,
     time: Columns | None = None,
     epochs: int | None = None,
@@ -47,7 +48,7 @@ def train(
     seed: int = 0,
     trace: bool = False,
     from_model: PathLike | Network | None = None,
-    board: str | None = None,
+    board: Any = None,
     prefer: Any = "accuracy",
     max_bytes: int | None = None,
     image: str | tuple[int, ...] | None = None,
@@ -66,13 +67,13 @@ def train(
     budget = Budget(max_bytes=max_bytes, prefer=prefer)
     if chosen_board:
         chip = chosen_board.chip
-        budget = replace(budget, block_rams=chip.block_rams, sprams=chip.sprams, is_a_board=True)
+        budget = replace(budget, block_rams=chip.small_blocks, sprams=chip.sprams, is_a_board=True)
     fit = partial(_within, chosen_board, max_bytes)
     settings = Settings(epochs, order, balance, seed, options, start, budget, shifts, fit)
     roles = Roles(target, ignore, positive, group, time)
     if output:
         check_output(Path(output), *(p for p in (data, test) if isinstance(p, str | Path)))
-    if on.lower() != "model" and (reason := simulator_class(on).missing()):
+    if on.lower() != "model" and not is_board(on) and (reason := simulator_class(on).missing()):
         raise ToolError(reason)
     if start and kind and kind.lower() != start.design.kind:
         raise InputError(f"the model is a {start.design.kind}; drop --kind")
@@ -102,10 +103,12 @@ def train(
     trial, choice, separable = choose(kinds, attempt)
     learner, run, dataset = trial.learner, trial.run, trial.learner.dataset
     if trace or on.lower() != "model":
-        first = start.state if start else None
-        with (
-            nullcontext() if on.lower() == "model" else open_device(on, run.design, first) as device
-        ):
+        first = Network(
+            run.design, start.state if start else run.design.initial_state(), dataset.encoder
+        )
+        with nullcontext() if on.lower() == "model" else connect(on, first, progress) as device:
+            if device and is_board(on):
+                load_onto(device, first, output, progress)
             run = learner.teach(run.design, f"Teaching on {on}", device, trace)
 
     progress.stage("Judging")

@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from teachuse import tools
-from teachuse.checking import Check, check, effort
+from teachuse.checking import Check, check, check_board, effort
 from teachuse.data.table import Table
-from teachuse.devices import SIMULATORS, simulator_class
+from teachuse.devices import SIMULATORS, is_board, simulator_class
 from teachuse.devices.simulator import Sources
 from teachuse.errors import CheckError, InputError, NoRowsError
 from teachuse.export.module import BLANK
 from teachuse.files import PathLike, check_output, read_file, write_files
+from teachuse.jobs.on_board import connect, load_onto
 from teachuse.network import Network, load
 from teachuse.progress import SILENT, Progress
 
 SECONDS = 3  # of random checking on each device
 FEWEST_STEPS = 24
+BOARD_STEPS = 90
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,16 @@ def verify(
     except NoRowsError as error:
         raise CheckError(f"{error}, so there is nothing to check") from None
 
-    names = list(dict.fromkeys(name.lower() for name in ([on] if isinstance(on, str) else on)))
+    names = list(
+        dict.fromkeys(
+            name if is_board(name) else name.lower()
+            for name in ([on] if isinstance(on, str) else on)
+        )
+    )
     if "model" in names:
         raise InputError(f"verify compares with the model; choose from {', '.join(SIMULATORS)}")
+    if (vcd or verilog) and any(map(is_board, names)):
+        raise InputError("--vcd and --verilog go with a simulator, not a board")
     skipped = {}
     if not names:
         work = (2 * len(rows or ()) + FEWEST_STEPS) * design.timing.teach
@@ -88,7 +97,18 @@ def verify(
             names = ["icarus" if sources else "amaranth"]
             skipped.pop(names[0])
 
+    def on_a_board(name: str) -> Check:
+        """The board is left as it was found."""
+        with connect(name, network, progress) as device:
+            held = None if device.frozen else load_onto(device, network, model, progress)
+            result = check_board(device, design, state, steps or BOARD_STEPS, rows, seed)
+            if held is not None:
+                device.write_state(held)
+        return replace(result, device=name)
+
     def one(name: str, waves: Path | None = None) -> Check:
+        if is_board(name):
+            return on_a_board(name)
         simulator = simulator_class(name)
         affordable, words = effort(design, simulator.pace, SECONDS)
         with simulator(design, state, sources=sources, vcd=waves) as device:

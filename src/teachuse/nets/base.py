@@ -1,6 +1,7 @@
 """What every kind of network provides: a design, which yields a golden model and a core."""
 
 import hashlib
+import json
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -92,8 +93,11 @@ class Design(BaseModel):
     @property
     def identity(self) -> str:
         """A hash of what decides the answers."""
-        text = self.model_dump_json(exclude=self.circuit_only)
+        text = json.dumps(self.decisive(), sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def decisive(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude=self.circuit_only)
 
     def summary(self) -> dict[str, Any]:
         """The parameters as JSON values, but for long ones such as wiring."""

@@ -39,8 +39,8 @@ class Settings:
     fit: Callable[[Design], Design] = lambda design: design  # folds it for a board, or refuses
 
     def __post_init__(self) -> None:
-        if self.epochs is not None and self.epochs < 1:
-            raise InputError(f"--epochs is {self.epochs}, but it should be 1 or more")
+        if self.epochs is not None and (self.epochs < 1 or self.epochs % 1):
+            raise InputError(f"--epochs is {self.epochs}, but it should be a whole number above 0")
         if self.seed < 0:
             raise InputError(f"--seed is {self.seed}, but it should be 0 or more")
         if self.order not in (None, "file", "shuffled"):

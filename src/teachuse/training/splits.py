@@ -3,8 +3,8 @@
 import numpy as np
 
 from teachuse.data.columns import sorted_values
-from teachuse.data.rules import match
 from teachuse.data.times import time_order
+from teachuse.data.words import match
 from teachuse.errors import InputError
 from teachuse.fixed import Flags, Ints
 from teachuse.training.dataset import Dataset, Roles

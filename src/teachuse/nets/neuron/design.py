@@ -28,7 +28,7 @@ Exact = Annotated[Fraction, BeforeValidator(exact), PlainSerializer(str)]
 class Neuron(Design):
     """Neurons with integer weights. The integer `scale` stands for a weight of 1."""
 
-    circuit_only = Design.circuit_only | {"start", "seed"}
+    circuit_only = Design.circuit_only | {"start", "seed", "rate", "scale", "theta", "margin"}
 
     rate: Exact = Fraction(1)
     scale: int = Field(default=1, ge=1, le=1 << 31)
@@ -69,6 +69,10 @@ class Neuron(Design):
                 f"the sums would pass {MAX_NET_BITS} bits; use narrower weights or inputs, "
                 "or a smaller rate or margin"
             )
+
+    def decisive(self) -> dict[str, Any]:
+        """As whole numbers: a θ of 0.2 and a θ of 0 make the same core."""
+        return super().decisive() | {"step": self.step, "lead": self.lead, "fires": self.fires_from}
 
     @property
     def neurons(self) -> int:

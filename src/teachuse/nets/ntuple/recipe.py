@@ -13,6 +13,7 @@ from teachuse.nets.ntuple.wiring import Search, choose_wiring
 from teachuse.nets.recipe import Budget, Lesson, Recipe, Run, Verdict
 from teachuse.stream import Samples
 
+LINK_BLOCKS = 4  # block RAMs left for the serial link
 WHOLE_TABLE_INPUTS = 14
 LOOKUP_BUDGET = {"image": 2_800_000_000, "table": 1_000_000_000}
 WIRING_CELLS = 30_000_000  # rows × inputs, or rows × classes, that the wiring is chosen from
@@ -80,7 +81,7 @@ class NTupleRecipe(Recipe):
         """Each comparison needs a copy of the sample, so large samples allow fewer."""
         budget = lesson.budget
         while budget.is_a_board and "tuple_bits" not in lesson.options and design.tuple_bits > 1:
-            if design.with_spram(budget.sprams > 0).block_rams <= budget.block_rams - 2:
+            if design.with_spram(budget.sprams > 0).block_rams <= budget.block_rams - LINK_BLOCKS:
                 break
             design = design.but(tuple_bits=design.tuple_bits - 1)
         return design

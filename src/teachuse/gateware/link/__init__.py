@@ -1,0 +1,1 @@
+"""The board's end of the serial link, and its flash store. Data moves a bit a cycle."""

@@ -1,0 +1,159 @@
+"""Carries out each request on the core, and writes its reply."""
+
+from amaranth import Cat, Const, Module, Signal, Value
+
+from teachuse.gateware.counter import Counter
+from teachuse.gateware.link.replies import Replies
+from teachuse.gateware.link.requests import Requests
+from teachuse.gateware.link.stream import StateStream
+from teachuse.gateware.phases import Phases
+from teachuse.gateware.terminal import Core, delayed, held, later, named
+from teachuse.protocol import CHECK_BYTES, HEADER_BYTES, STATUS_BYTES, Greeting, Op, Shape
+
+
+class Executor:
+    """A request and its reply are a row of *fields*, each a phase that moves so many bits.
+
+    A field that only takes bits moves one a cycle. Any other moves one every fourth cycle,
+    which lets everything around it be a register.
+    """
+
+    def __init__(
+        self,
+        m: Module,
+        core: Core,
+        shape: Shape,
+        ends: tuple[Requests, Replies, StateStream],
+        greeting: Greeting,
+        store: tuple[Value, Value, Signal],
+    ) -> None:
+        (requests, replies, stream), (store_busy, slot_good, save) = ends, store
+        hello = Const(int.from_bytes(greeting.to_bytes(), "little"), 8 * Greeting.SIZE)
+        lengths = {
+            "header": 8 * HEADER_BYTES,
+            "hello": len(hello),
+            "status": 8 * STATUS_BYTES,
+            "order": shape.order_bits,
+            "beat": len(core.in_x),
+            "answer": shape.answer_bits,
+            "read": 8,
+            "write": 8,
+            "check": 8 * CHECK_BYTES,
+        }
+        others = ("dispatch", "item", "offer", "await", "settle", "pad", "skip")
+        phase = Phases(m, "idle", *lengths, *others)
+
+        def within(*names: str) -> Value:
+            return Cat(phase[name] for name in names).any()
+
+        # `left` counts a field's bits down to -1; `moving` is low for a cycle while it is loaded.
+        left = Signal(range(-1, max(lengths.values())), name="bits_left")
+        moving, done = Signal(name="field_moving"), Signal(name="field_done")
+        quick = later(m, "field_is_quick", within("order", "beat"), 1)
+        takes = delayed(m, "field_takes", within("header", "write", "check", "skip"))
+        gives = delayed(m, "field_gives", ~within("write", "skip"))
+        streams = delayed(m, "field_streams", within("read", "write"))
+        slow_step, rest = Signal(name="slow_step"), Signal(2, name="slow_rest")
+        able = (requests.valid | ~takes) & replies.ready & (stream.ready | ~streams)
+        filling, loading = Signal(name="filling"), Signal(name="field_loading")
+        m.d.sync += rest.eq(Cat(slow_step | (loading & ~quick), rest))
+        m.d.sync += slow_step.eq(((moving & ~quick) | filling) & able & ~slow_step & ~rest.any())
+        quick_step = named(m, "quick_step", moving & quick & requests.valid)
+        step = named(m, "field_step", quick_step | (slow_step & moving))
+
+        m.d.sync += loading.eq(within(*lengths) & ~loading & ~moving & ~done)
+        m.d.sync += done.eq(step & left[-1])
+        with m.If(loading):
+            m.d.sync += moving.eq(1)
+            for name, length in lengths.items():
+                with m.If(phase[name]):
+                    m.d.sync += left.eq(length - 2)
+        with m.Elif(step):
+            m.d.sync += [left.eq(left - 1), moving.eq(~left[-1])]
+
+        header = held("header", 16)
+        op, count = header[:8], header[8:]
+        order = held("order", shape.order_bits)
+        beat_bits = held("beat_bits", len(core.in_x))
+        taken = delayed(m, "bit_taken", requests.bit)
+        for name, register in (("header", header), ("order", order), ("beat", beat_bits)):
+            with m.If(later(m, f"{name}_shifts", step & phase[name], 1)):
+                m.d.sync += register.eq(Cat(register[1:], taken))
+        with m.If(later(m, "item_counted", phase["item"], 1)):
+            m.d.sync += count.eq(count - 1)
+
+        answer = Cat(getattr(core, port.name) for port in core.terminal.answer_ports)
+        sources = {
+            "hello": hello,
+            "status": Cat(requests.expected, slot_good, Const(0, 7)),
+            "answer": answer,
+        }
+        bit = (phase["header"] & requests.bit) | (phase["read"] & stream.bit_out)
+        for name, value in sources.items():
+            bit |= delayed(m, f"{name}_bit", phase[name] & self._nth(m, name, value, left))
+        m.d.comb += [
+            requests.step.eq(quick_step | (slow_step & takes)),
+            replies.step.eq(slow_step & gives),
+            replies.bit.eq(bit),
+            replies.checksum.eq(phase["check"]),
+            replies.begin.eq(later(m, "reply_begins", phase["idle"], 2)),
+            Cat(getattr(core, port.name) for port in core.terminal.sample_ports[1:]).eq(order),
+            core.in_x.eq(beat_bits),
+            core.in_valid.eq(phase["offer"]),
+            core.out_ready.eq(later(m, "answer_sent", phase["answer"] & done, 1)),
+        ]
+        with m.If(slow_step & streams):
+            m.d.comb += [stream.step.eq(1), stream.bit_in.eq(requests.bit)]
+
+        def has(flag: Op) -> Value:
+            return op[flag.bit_length() - 1]
+
+        dispatched = named(m, "dispatched", phase["dispatch"] & stream.ready)
+        with m.If(later(m, "rewinding", dispatched & has(Op.REWIND), 1)):
+            m.d.comb += [stream.rewind.eq(1), stream.to_write.eq(has(Op.WRITE))]
+        with m.If(later(m, "clearing", dispatched & has(Op.CLEAR), 1)):
+            m.d.comb += stream.clear.eq(1)
+        m.d.comb += save.eq(later(m, "save_asked", dispatched & has(Op.SAVE), 1))
+
+        offered = later(m, "beat_taken", phase["offer"] & core.in_ready, 1)
+        beat = Counter(m, "link_beat", core.terminal.beats, offered)
+        more = delayed(m, "more_items", count != 0)
+        settled = later(m, "settling", phase["settle"], 3) & stream.ready & ~store_busy
+        phase.go("idle", "header", requests.valid & ~store_busy)
+        phase.go("header", "dispatch", done)
+        phase.go("dispatch", "settle", stream.ready)
+        phase.go("settle", "hello", settled & has(Op.HELLO))
+        phase.go("settle", "status", settled & has(Op.SAVE))
+        phase.go("settle", "item", settled & ~has(Op.HELLO) & ~has(Op.SAVE))
+        phase.go("hello", "status", done)
+        phase.go("status", "pad", done)
+        phase.go("item", "pad", ~more)
+        for name, flag in (("order", Op.SAMPLES), ("read", Op.READ), ("write", Op.WRITE)):
+            phase.go("item", name, more & has(flag))
+        phase.go("order", "beat", done)
+        phase.go("beat", "offer", done)
+        phase.go("offer", "beat", core.in_ready & ~beat.last)
+        phase.go("offer", "await", core.in_ready & beat.last)
+        phase.go("await", "answer", core.out_valid)
+        for name in ("answer", "read", "write"):
+            phase.go(name, "item", done)
+
+        # Fill the reply's last byte, and drop the rest of the request's.
+        calm = ~slow_step & ~rest.any()
+        fills = {"pad": ~replies.aligned, "skip": ~requests.aligned}
+        for (name, unfilled), following in zip(fills.items(), ("skip", "check"), strict=True):
+            entered = later(m, f"in_{name}", phase[name], 2) & phase[name] & calm
+            with m.If(entered & unfilled):
+                m.d.comb += filling.eq(1)
+            phase.go(name, following, entered & ~unfilled)
+        phase.go("check", "idle", done)
+
+    def _nth(self, m: Module, name: str, value: Value, left: Value) -> Value:
+        """The bit of `value` that is due, one cycle after `left` changes."""
+        # With `left` at -1 the last bit is due; 0 stands for the one before it.
+        width = (len(value) - 1).bit_length()
+        padded = Cat(value[::-1], Const(0, (1 << width) - len(value))).rotate_right(1)
+        if width <= 4:
+            return padded.bit_select(left[:width], 1)
+        parts = Cat(padded[n : n + 16].bit_select(left[:4], 1) for n in range(0, len(padded), 16))
+        return delayed(m, f"{name}_bits", parts).bit_select(left[4:width], 1)

@@ -1,0 +1,58 @@
+"""From a stream of bits to the UART, through a ring that remembers what was sent."""
+
+from fractions import Fraction
+
+from amaranth import Cat, Module, Signal, Value
+
+from teachuse.gateware.link import uart
+from teachuse.gateware.link.check import Check
+from teachuse.gateware.ram import Ram
+from teachuse.gateware.terminal import delayed, held, later
+
+
+class Replies:
+    """Put `bit` by raising `step`, only while `ready`; with `checksum`, the next bit of that goes
+    instead. `replay` sends the whole ring again, so a lost answer needs no second teaching.
+    """
+
+    def __init__(
+        self, m: Module, line: Signal, cycles: Fraction, ring_bits: int, replay: Value
+    ) -> None:
+        self.step, self.bit = Signal(name="reply_step"), Signal(name="reply_bit")
+        self.begin, self.checksum = Signal(name="reply_begin"), Signal(name="reply_checksum")
+        step = later(m, "reply_stepping", self.step, 1)
+        plain, summing = (
+            delayed(m, "reply_plain", self.bit),
+            delayed(m, "reply_summing", self.checksum),
+        )
+        fed = Signal(name="reply_fed")
+        check = Check(m, "reply_check", self.begin, step, fed)
+        sent = (summing & check.next_bit) | (~summing & plain)
+        m.d.comb += fed.eq(sent ^ summing)
+
+        byte, count = held("reply_byte", 8), Signal(3, name="reply_bits_put")
+        with m.If(step):
+            m.d.sync += [byte.eq(Cat(byte[1:], sent)), count.eq(count + 1)]
+        self.aligned = count == 0
+
+        ring = Ram(m, "replies", 8, 1 << ring_bits)
+        write, read = Signal(ring_bits, name="reply_write"), Signal(ring_bits, name="reply_read")
+        whole = later(m, "reply_whole", step & count.all(), 1)
+        ring.write(whole, write, byte)
+        m.d.comb += ring.read_line.eq(read)
+        with m.If(whole):
+            m.d.sync += write.eq(write + 1)
+        ahead = delayed(m, "reply_ahead", (write + 2)[:ring_bits])
+        self.ready = delayed(m, "reply_ready", ahead != read)
+
+        # A replay starts only between bytes, when `valid` and the ring's output have settled.
+        valid, asked = later(m, "reply_waiting", write != read, 1), Signal(name="replay_asked")
+        settled = ~later(m, "replay_begun", asked, 1) & ~asked
+        m.d.sync += asked.eq(replay)
+        taken = later(
+            m, "reply_taken", uart.transmit(m, line, cycles, ring.data, valid & settled), 1
+        )
+        with m.If(asked):
+            m.d.sync += read.eq(ahead)
+        with m.Elif(taken):
+            m.d.sync += read.eq(read + 1)

@@ -1,0 +1,109 @@
+"""A core behind the serial link: all of a bitstream but its clock and its pins."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from amaranth import Cat, Const, Module, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.cdc import FFSynchronizer
+
+from teachuse.gateware.link.executor import Executor
+from teachuse.gateware.link.replies import Replies
+from teachuse.gateware.link.requests import Requests
+from teachuse.gateware.link.store import Store
+from teachuse.gateware.link.stream import StateStream
+from teachuse.gateware.terminal import Core, later
+from teachuse.protocol import VERSION, Greeting, Shape, Slots
+
+
+@dataclass(frozen=True)
+class LinkOptions:
+    identity: str
+    clock_hz: int
+    baud: int
+    slots: Slots | None = None
+    blank_at_power_up: bool = False
+    buttons: int = 0  # if there is one for each input, they are the inputs until a host greets
+    frozen_state: int = 0
+
+
+class LinkSystem(wiring.Component):
+    """rx ──▶ Requests ──▶ Executor ──▶ Replies ──▶ tx
+                            │     └──▶ StateStream ◀──▶ Store ◀──▶ flash
+                            └──▶ core ◀────┘
+
+    `answer` shows the low bit of the latest answer, and `teaching` whether that was taught.
+    """
+
+    rx: Signal
+    tx: Signal
+    flash_select: Signal
+    flash_clock: Signal
+    flash_copi: Signal
+    flash_cipo: Signal
+    buttons: Signal
+    answer: Signal
+    teaching: Signal
+
+    def __init__(self, core: Core, options: LinkOptions) -> None:
+        self._core, self.options = core, options
+        outputs = ("flash_select", "flash_clock", "flash_copi", "answer", "teaching")
+        super().__init__(
+            {
+                "rx": wiring.In(1, init=1),
+                "tx": wiring.Out(1, init=1),
+                "flash_cipo": wiring.In(1),
+                "buttons": wiring.In(max(options.buttons, 1)),
+                **{name: wiring.Out(1) for name in outputs},
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m, core, options = Module(), self._core, self.options
+        m.submodules.core = core
+        shape, cycles = Shape(core.terminal, core.layout), Fraction(options.clock_hz, options.baud)
+        rx = Signal(init=1)
+        m.submodules += FFSynchronizer(self.rx, rx, init=1)
+        requests = Requests(m, rx, cycles, shape.request_ring_bits)
+        replies = Replies(m, self.tx, cycles, shape.reply_ring_bits, requests.replay)
+        stream, save = StateStream(m, core, shape), Signal(name="save")
+
+        busy: Value = Const(0)
+        good: Value = Const(0)
+        if options.slots:
+            store = Store(
+                m, stream, options.slots, save, self.flash_cipo, blank=options.blank_at_power_up
+            )
+            busy, good = store.busy, store.good
+            pins = Cat(self.flash_select, self.flash_clock, self.flash_copi)
+            m.d.comb += pins.eq(Cat(store.select, store.clock, store.copi))
+        greeting = Greeting(
+            VERSION,
+            bytes.fromhex(options.identity),
+            core.terminal.lanes,
+            options.clock_hz,
+            options.baud,
+            shape.request_ring_bits,
+            shape.reply_ring_bits,
+            options.slots is not None,
+            options.frozen_state,
+        )
+        Executor(m, core, shape, (requests, replies, stream), greeting, (busy, good, save))
+
+        with m.If(core.out_valid):
+            m.d.sync += [self.answer.eq(core.out_y[0]), self.teaching.eq(core.out_changed)]
+        terminal = core.terminal
+        if terminal.x.bits == 1 and terminal.beats == 1 and terminal.inputs <= options.buttons:
+            # One use at a time, so that the last has long been answered when a host's first comes.
+            alone, asking = later(m, "alone", ~requests.greeted, 1), Signal(name="button_asking")
+            waiting = Signal(name="button_waiting")
+            with m.If(asking & core.in_ready):
+                m.d.sync += [asking.eq(0), waiting.eq(1)]
+            with m.Elif(~waiting & alone & ~busy):
+                m.d.sync += asking.eq(1)
+            with m.If(asking):
+                m.d.comb += [core.in_x.eq(self.buttons), core.in_teach.eq(0), core.in_valid.eq(1)]
+            with m.If(waiting):
+                m.d.comb += core.out_ready.eq(1)
+                m.d.sync += waiting.eq(~core.out_valid)
+        return m

@@ -1,0 +1,93 @@
+"""`pull` and `save`, and the care that a board's own state needs from the other jobs."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import platformdirs
+
+from teachuse.device import Device
+from teachuse.devices import is_board, open_device
+from teachuse.errors import CheckError, InputError
+from teachuse.files import PathLike, check_output
+from teachuse.network import Network, load
+from teachuse.progress import SILENT, Progress
+from teachuse.state import State, fingerprint, same_state
+
+
+def connect(on: str, network: Network, progress: Progress) -> Device:
+    """A simulator holds the network's state; a board holds its own."""
+    progress.stage(f"Opening {on}")
+    device = open_device(on, network.design, network.state)
+    if device.remark:
+        progress.note(device.remark)
+    return device
+
+
+def load_onto(device: Device, network: Network, beside: object, progress: Progress) -> State:
+    """Give a board the network's state, first keeping any other that it has learned.
+
+    The copy goes `beside` that model file, or else in the user's data folder. Returns what the
+    board held.
+    """
+    held = device.read_state()
+    if not same_state(held, network.state):
+        keep_copy(held, network, beside, progress)
+        device.write_state(network.state)
+    return held
+
+
+def keep_copy(held: State, network: Network, beside: object, progress: Progress) -> None:
+    if any(words.any() for words in held.values()):
+        has_place = isinstance(beside, str | Path)
+        model = (
+            Path(beside) if has_place else platformdirs.user_data_path("teachuse") / network.name
+        )
+        copy = model.with_name(f"{model.stem}.board-{fingerprint(held):08x}.json")
+        replace(network, state=held).save(copy)
+        progress.note(f"The board held other weights; they are saved in {copy}.")
+
+
+def settle_state(
+    device: Device, network: Network, use: str | None, beside: object, progress: Progress
+) -> None:
+    """Before answering: the board must hold the model's state, unless `use` says which to take."""
+    if use == "model" and not device.frozen:
+        load_onto(device, network, beside, progress)
+    elif use != "board" and not device.holds(network.state):
+        raise CheckError(
+            f"{device.name} holds other weights than the model's. Give --use board to answer "
+            "with them, or --use model to load the model's; `teachuse pull` saves the board's."
+        )
+
+
+def _board(on: str, network: Network, progress: Progress) -> Device:
+    if not is_board(on):
+        raise InputError(f"{on!r} is not a board; give --on serial, serial:PORT or bitstream:DIR")
+    return connect(on, network, progress)
+
+
+def pull(
+    model: PathLike | Network,
+    output: PathLike | None = None,
+    *,
+    on: str = "serial",
+    progress: Progress = SILENT,
+) -> Network:
+    """The model's design and encoder, with the state that the board holds."""
+    network = load(model)
+    if output:
+        check_output(Path(output))
+    with _board(on, network, progress) as device:
+        progress.stage("Reading the board")
+        pulled = replace(network, state=device.read_state())
+    if output:
+        pulled = replace(pulled, name=Path(output).stem)
+        pulled.save(output)
+    return pulled
+
+
+def save(model: PathLike | Network, *, on: str = "serial", progress: Progress = SILENT) -> None:
+    """Have the board keep what it has learned in its flash. `model` says which board is meant."""
+    with _board(on, load(model), progress) as device:
+        progress.stage("Saving to the board's flash")
+        device.save()
