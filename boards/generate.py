@@ -1,4 +1,4 @@
-"""Builds the demos for each board, and writes their figures into its page."""
+"""Builds the demo for each board, and writes their figures into its page."""
 
 import re
 from importlib.metadata import version
@@ -11,15 +11,20 @@ from teachuse.fpga.boards import BOARDS
 
 def figures(board: str) -> str:
     lines = [
-        "| Demo | Logic cells | In the core | Block RAMs | Clock | Good to |",
-        "|---" * 6 + "|",
+        "| Build | Logic cells | In the core | Block RAMs | Clock | Good to | Baud |",
+        "|---" * 7 + "|",
     ]
-    for name in ("and", "tan"):
-        with TemporaryDirectory() as folder:
-            built = teachuse.demo(name, folder, board=board).build.to_dict()
+    with TemporaryDirectory() as folder:
+        demo = teachuse.demo("and", folder, board=board)
+        builds = {
+            "The AND lesson": demo.build,
+            "AND with the link": teachuse.build(demo.model, folder, board=board),
+        }
+    for title, built in builds.items():
+        routed, baud = built.routed, f"{built.baud:,}" if built.baud else ""
         lines.append(
-            f"| `{name}` | {built['logic_cells']} | {built['core_cells']} | {built['block_rams']} "
-            f"| {built['clock_mhz']:g} MHz | {built['fmax_mhz']:.0f} MHz |"
+            f"| {title} | {routed.logic_cells:,} | {routed.core_cells} | {routed.block_rams} "
+            f"| {built.clock_mhz:g} MHz | {routed.fmax_mhz:.0f} MHz | {baud} |"
         )
     yosys, nextpnr = (
         ".".join(version(f"yowasp-{t}").split(".")[:2]) for t in ("yosys", "nextpnr-ice40")

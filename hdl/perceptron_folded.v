@@ -74,6 +74,7 @@ module perceptron_folded (
   wire weights_write_t1;
   wire biases_write_t0;
   wire [9:0] wake_count_t0;
+  wire [13:0] must_learn_t0;
   wire unit_done_t0;
   wire [2:0] beat_t0;
   wire [1:0] unit_t0;
@@ -83,9 +84,8 @@ module perceptron_folded (
   wire [12:0] sum_t2;
   wire [12:0] sum_t0;
   wire out_y_t0;
-  wire rival_t0;
   wire touch_t0;
-  wire [13:0] must_learn_t0;
+  wire rival_t0;
   wire state_ready_t0;
   wire [4:0] clear_line_t0;
   wire [1:0] taught_0_t2;
@@ -259,35 +259,25 @@ module perceptron_folded (
     else wake_count <= wake_count_t0;
   always @(posedge clk)
     if (rst) phase_take <= 1'h1;
-    else if (answer_to_take) phase_take <= 1'h1;
-    else if (take_to_sum) phase_take <= 1'h0;
+    else phase_take <= (phase_take & ~take_to_sum) | answer_to_take;
   always @(posedge clk)
     if (rst) phase_sum <= 1'h0;
-    else if (sum_to_drain) phase_sum <= 1'h0;
-    else if (take_to_sum) phase_sum <= 1'h1;
+    else phase_sum <= (phase_sum & ~sum_to_drain) | take_to_sum;
   always @(posedge clk)
     if (rst) phase_drain <= 1'h0;
-    else if (drain_to_decide) phase_drain <= 1'h0;
-    else if (sum_to_drain) phase_drain <= 1'h1;
+    else phase_drain <= (phase_drain & ~drain_to_decide) | sum_to_drain;
   always @(posedge clk)
     if (rst) phase_decide <= 1'h0;
-    else if (decide_to_answer) phase_decide <= 1'h0;
-    else if (decide_to_learn) phase_decide <= 1'h0;
-    else if (drain_to_decide) phase_decide <= 1'h1;
+    else phase_decide <= (phase_decide & ~decide_to_learn & ~decide_to_answer) | drain_to_decide;
   always @(posedge clk)
     if (rst) phase_learn <= 1'h0;
-    else if (learn_to_flush) phase_learn <= 1'h0;
-    else if (decide_to_learn) phase_learn <= 1'h1;
+    else phase_learn <= (phase_learn & ~learn_to_flush) | decide_to_learn;
   always @(posedge clk)
     if (rst) out_valid <= 1'h0;
-    else if (answer_to_take) out_valid <= 1'h0;
-    else if (phase_flush) out_valid <= 1'h1;
-    else if (decide_to_answer) out_valid <= 1'h1;
+    else out_valid <= ((out_valid & ~answer_to_take) | decide_to_answer) | phase_flush;
   always @(posedge clk)
     if (rst) phase_flush <= 1'h0;
-    else if (phase_flush) phase_flush <= 1'h0;
-    else if (learn_to_flush) phase_flush <= 1'h1;
-    else phase_flush <= 1'h0;
+    else phase_flush <= learn_to_flush;
   always @(posedge clk)
     if (rst) beat <= 3'h0;
     else if (unit_done_t0) beat <= last_beat ? 3'h0 : beat_t0;

@@ -1,6 +1,5 @@
 """The bitstream itself, decompiled and simulated at a quick pace. Nothing here ran on a board."""
 
-
 import numpy as np
 import pytest
 from bitstream import simulate

@@ -88,7 +88,9 @@ def built(tmp_path):
 
     def with_programmer(said, status):
         program = tmp_path / "iceprog"
-        body = f"import shutil, sys\nshutil.copy(sys.argv[1], {str(tmp_path / 'seen')!r})\nprint({said!r})\nsys.exit({status})"
+        seen = str(tmp_path / "seen")
+        body = f"import shutil, sys; shutil.copy(sys.argv[1], {seen!r})\n"
+        body += f"print({said!r}); sys.exit({status})"
         program.write_text(f"#!{sys.executable}\n{body}\n")
         program.chmod(0o755)
         return {"PATH": str(tmp_path)}

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,6 +27,11 @@ def emulated(folder):
             yield f"serial:{child.stdout.readline().strip()}", child
         finally:
             child.terminate()
+
+
+def heed_ctrl_c():
+    """A test run in the background ignores it, and its children would too."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +75,7 @@ def test_from_the_textbook_trace_to_a_power_cut(cli, build, and_csv, csv, tmp_pa
         assert cli("predict", "or.json", or_csv, "--on", on, "--use", "model").out.count("1") == 3
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it watches /proc for the port to be opened")
 def test_ctrl_c_and_an_unplugged_cable_harm_nothing(cli, build, csv, and_csv, tmp_path):
     noise = csv(np.random.default_rng(0).integers(0, 2, (20_000, 3)).tolist())
     teachuse.new("perceptron", tmp_path / "m.json", inputs=2)
@@ -88,16 +95,18 @@ def test_ctrl_c_and_an_unplugged_cable_harm_nothing(cli, build, csv, and_csv, tm
 
         def training():
             command = [*train, "--epochs", "99", "--on", on]
-            child = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
-            files = f"/proc/{child.pid}/fd"
-            while not any(on.endswith(os.path.realpath(f"{files}/{n}")) for n in os.listdir(files)):
+            child = subprocess.Popen(
+                command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
+            )
+            files = Path(f"/proc/{child.pid}/fd")
+            while not any(on.endswith(os.path.realpath(file)) for file in files.iterdir()):
                 time.sleep(0.05)
             time.sleep(1)
             return child
 
         child = training()
         child.send_signal(signal.SIGINT)
-        assert child.wait() == 130
+        assert child.wait(60) == 130
         assert cli("train", and_csv, "-o", "and.json", "--on", on, "--json").json["epochs"] == 10
 
         child = training()

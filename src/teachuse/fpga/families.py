@@ -31,7 +31,8 @@ FAMILIES = {
             # Yosys 0.71 lets undefined bits of a block RAM corrupt their neighbours: define them.
             "memory_libmap -lib +/ice40/brams.txt -lib +/ice40/spram.txt -no-auto-huge",
             "setundef -zero -params t:$__ICE40_RAM4K_",
-            "synth_ice40 -top top -run map_ram:",
+            # A tile's eight cells share one enable, so many rare enables cannot be placed.
+            "synth_ice40 -top top -dffe_min_ce_use 4 -run map_ram:",
         ),
         "nextpnr-ice40",
         "icepack",

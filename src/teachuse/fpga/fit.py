@@ -10,7 +10,7 @@ from teachuse.nets.base import Design
 from teachuse.protocol import Shape
 
 COMFORTABLE, TIGHT, HOPELESS = 0.9, 0.95, 1.6  # estimated shares of the chip's logic cells
-LINK_CELLS, STORE_CELLS, LESSON_CELLS = 680, 280, 130
+LINK_CELLS, STORE_CELLS, LESSON_CELLS = 620, 200, 130
 
 
 def _needs(design: Design, *, link: bool) -> tuple[int, int]:

@@ -129,13 +129,13 @@ def _run(
         if classes:
             y[row, 0] = winner = np.argmax(nets)
             net[row, 0] = nets[winner]
-            wanted = int(target[row, 0])
+            wanted = int(np.intp(target[row, 0]))
             if teach[row] and wanted < neurons:
                 own, nets[wanted] = int(nets[wanted]), np.iinfo(np.int32).min
                 rival = int(np.argmax(nets))
                 shortfall, seed = margin - (own - nets[rival]), own ^ nets[rival]
                 if shortfall >= 0:
-                    for n, sign in ((np.intp(wanted), 1), (np.intp(rival), -1)):
+                    for n, sign in ((wanted, 1), (rival, -1)):
                         group = n // group_size
                         changed[row] |= _move(
                             blocks, rows, n, group, sign, shortfall, seed, learning

@@ -204,7 +204,7 @@ def _wire_table(
         for wire in tried[k]:
             for i in range(len(rows)):
                 values[i] = columns[wire + offsets[i], rows[i]]
-            gains = _gains(values, order, starts, ups, downs, counts[wire], odds.shape[1])
+            gains = _gains(values, order, starts, ups, downs, int(counts[wire]), odds.shape[1])
             for earlier in range(k):
                 if wires[earlier] == wire:
                     gains[ranks[earlier]] = -1e9
