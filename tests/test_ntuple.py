@@ -150,6 +150,11 @@ def test_the_digits_demo_meets_the_fast_clock(tmp_path):
     assert demo.build.routed.sprams == 0
 
 
-def test_a_net_sized_for_the_icestick_fits_it(tmp_path):
-    network = teachuse.train(rings(), kind="ntuple", board="icestick").network
-    assert teachuse.build(network, tmp_path, board="icestick").netlist_check.ok
+def test_what_train_sizes_for_a_small_board_fits_it(tmp_path):
+    x = np.random.default_rng(0).normal(size=(300, 4))
+    table = table_from_arrays(x, x.sum(axis=1) > 0)
+    training = teachuse.train(table, board="icestick")
+    assert training.validation.accuracy > 0.9
+    assert teachuse.build(training.network, tmp_path, board="icestick").netlist_check.ok
+    with pytest.raises(FitError, match="--board icebreaker"):
+        teachuse.train(table, kind="ntuple", board="icestick")

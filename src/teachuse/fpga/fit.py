@@ -9,8 +9,9 @@ from teachuse.fpga.boards import BOARDS, Board, Chip
 from teachuse.nets.base import Design
 from teachuse.protocol import Shape
 
-COMFORTABLE, TIGHT, HOPELESS = 0.9, 0.95, 1.6  # estimated shares of the chip's logic cells
-LINK_CELLS, STORE_CELLS, LESSON_CELLS = 620, 200, 130
+# Estimated shares of the chip's logic cells. Placing gets slow as the chip fills.
+ROOMY, COMFORTABLE, FULL, HOPELESS = 0.85, 0.9, 0.96, 1.4
+LINK_CELLS, STORE_CELLS, LESSON_CELLS = 590, 200, 130
 
 
 def _needs(design: Design, *, link: bool) -> tuple[int, int]:
@@ -31,7 +32,7 @@ def _fits(design: Design, chip: Chip, link: bool, share: float = COMFORTABLE) ->
 
 def has_room_for_store(design: Design, board: Board) -> bool:
     cells = _needs(design, link=True)[0] + STORE_CELLS
-    return design.in_spram or cells <= TIGHT * board.chip.logic_cells
+    return design.in_spram or cells <= ROOMY * board.chip.logic_cells
 
 
 def _folded(design: Design, chip: Chip, link: bool, most_lanes: int) -> Design | None:
@@ -49,15 +50,17 @@ def _with_memory(design: Design, chip: Chip, link: bool) -> Design:
     return design.with_spram(short and chip.sprams > 0)
 
 
-def fitted_to(design: Design, board: Board, *, frozen: bool = False, link: bool = True) -> Design:
-    """The design, folded to fit if its lanes were left open. Refuses what plainly cannot fit."""
+def fitted_to(design: Design, board: Board, *, frozen: bool = False, link: bool = True, surely: bool = False) -> Design:
+    """The design, folded to fit if its lanes were left open. Refuses what plainly cannot fit, or
+    with `surely`, whatever might not.
+    """
     chip = board.chip
     design = design if frozen else _with_memory(design, chip, link)
     if design.lanes is None and not _fits(design, chip, link):
         narrowest = design.but(lanes=1)
         smaller = narrowest if narrowest.rough_cells() < design.rough_cells() else design
         design = _folded(design, chip, link, design.lane_count) or smaller
-    if not _fits(design, chip, link, HOPELESS):
+    if not _fits(design, chip, link, FULL if surely else HOPELESS):
         cells, blocks = _needs(design, link=link)
         needs = f"about {cells:,} logic cells and {blocks} block RAMs of 4 kbit"
         needs += f" and {design.sprams} SPRAMs (of {chip.sprams})" * design.in_spram

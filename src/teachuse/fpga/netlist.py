@@ -23,6 +23,11 @@ def netlist_sources(
     netlist: Path, top: str, family: str = "ice40", *, frozen: bool = False
 ) -> Sources:
     cells = tools.yosys_share() / family / "cells_sim.v"
+    if family == "ecp5":  # Icarus 11 does not take these models' $error
+        for file in cells.parent.glob("*.v*"):
+            text = re.sub(r"(?m)^\s*\$error\(.*\);$", "", file.read_text())
+            netlist.with_name(file.name).write_text(text)
+        cells = netlist.with_name(cells.name)
     files = [netlist, cells, Path(__file__).with_name("spram.v")]
     return Sources(files, top, ["NO_ICE40_DEFAULT_ASSIGNMENTS"], frozen)
 

@@ -33,7 +33,7 @@ def _instance(module: str, ports: dict[str, tuple[bool, Any]]) -> Instance:
     wired = {
         f"{'i' if is_input else 'o'}_{name}": value for name, (is_input, value) in ports.items()
     }
-    return Instance(module, i_clk=ClockSignal(), i_rst=ResetSignal(), **wired)
+    return Instance(module, i_clk=ClockSignal(), i_rst=ResetSignal(allow_reset_less=True), **wired)
 
 
 class ExportedCore(Core):

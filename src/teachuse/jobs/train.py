@@ -1,12 +1,13 @@
 """`train`: from a table to a model file."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from teachuse import nets
+from teachuse.data.fitting import Wishes
 from teachuse.data.pictures import image_shape
 from teachuse.data.read import Data, read_table
 from teachuse.data.table import Columns
@@ -18,7 +19,7 @@ from teachuse.fpga.boards import Board, find_board
 from teachuse.fpga.fit import fitted_to
 from teachuse.jobs.on_board import connect, load_onto
 from teachuse.nets.base import Design
-from teachuse.nets.recipe import Budget
+from teachuse.nets.recipe import Budget, Recipe
 from teachuse.network import Network, load
 from teachuse.progress import SILENT, Progress
 from teachuse.training.choice import Trial, candidates, choose
@@ -26,6 +27,8 @@ from teachuse.training.dataset import Roles, prepare, prepare_for, wishes_of
 from teachuse.training.learner import Learner, Order, Settings
 from teachuse.training.report import Training
 from teachuse.training.splits import held_out
+
+COARSER_BITS = (8, 6, 5, 4, 3)
 
 
 def train(
@@ -86,8 +89,14 @@ def train(
     unseen: dict[Learner, tuple[Ints, Ints]] = {}
 
     def attempt(kind: str) -> Trial:
-        recipe = recipes[kind]
-        wishes = wishes_of(recipe, options, budget, raw=raw, image=image_shape(image))
+        """On a small chip, coarser codes may fit where the usual ones do not."""
+        wishes = wishes_of(recipes[kind], options, budget, raw=raw, image=image_shape(image))
+        for bits in (bits for bits in COARSER_BITS if board and bits <= wishes.code_bits):
+            with suppress(FitError):
+                return trial_of(recipes[kind], replace(wishes, code_bits=bits))
+        return trial_of(recipes[kind], wishes)
+
+    def trial_of(recipe: Recipe, wishes: Wishes) -> Trial:
         dataset = prepare_for(start, table, roles) if start else prepare(table, roles, wishes)
         learner = Learner(recipe, dataset, settings, progress)
         # Before the long work, so that a bad test file is found at once.
@@ -137,4 +146,4 @@ def _within(board: Board | None, max_bytes: int | None, design: Design) -> Desig
             f"this {design.kind} has {design.layout.bytes:,} bytes of state, more than "
             f"--max-bytes {max_bytes}. Use narrower weights or fewer columns."
         )
-    return fitted_to(design, board) if board else design
+    return fitted_to(design, board, surely=True) if board else design

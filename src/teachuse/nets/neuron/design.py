@@ -148,8 +148,8 @@ class Neuron(Design):
     def rough_cells(self) -> int:
         if not self.in_ram:
             return self._register_cells()
-        answers = self.outputs * (self.net.bits + 6)
-        return 150 + self.lane_count * self._lane_cells() + 8 * self.net.bits + answers
+        answers = self.outputs * (2 * self.net.bits + 20) + 5 * self.net.bits * bool(self.classes)
+        return 130 + self.lane_count * self._lane_cells() + 8 * self.net.bits + answers
 
     @property
     def pipeline_stages(self) -> int:

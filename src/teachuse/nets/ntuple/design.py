@@ -159,7 +159,8 @@ class NTuple(Design):
         comparison = self.wire_bits + 4 * bits + self.lane_count * bits
         neuron = 2 * net + 4 * self.weight_bits + 8
         answers = 0 if self.classes else self.outputs * (net + 8)
-        return 420 + self.tuple_bits * comparison + self.group_size * neuron + 9 * net + answers
+        parts = self.tuple_bits * comparison + self.group_size * neuron + 9 * net + answers
+        return 130 + 35 * self.dice_bits + 5 * parts // 4
 
     @property
     def timing(self) -> Timing:

@@ -92,7 +92,7 @@ class Tan(Design):
     def rough_cells(self) -> int:
         if self.is_table:
             return 30 + self.outputs * self.slots * (2 * self.pattern_bits + 6)
-        return 200 + 8 * self.lane_count * self.input_bits + 45 * self.outputs
+        return 400 + 8 * self.lane_count * self.input_bits + 45 * self.outputs
 
     @property
     def timing(self) -> Timing:
