@@ -100,7 +100,8 @@ class Measure(BaseModel):
     def note_clipped(
         self, table: Table, column: Column, numbers: np.ndarray, clipped: Flags, notes: list[str]
     ) -> None:
-        if len(rows := np.flatnonzero(clipped & self.is_far(numbers))):
+        rows = np.flatnonzero(clipped & self.is_far(numbers))
+        if len(rows) > len(numbers) / 20:  # a few are only a long tail
             notes.append(
                 Caution(
                     f"{column.name}: {len(rows)} value(s) far outside the training range of "

@@ -17,7 +17,8 @@ from teachuse.stream import Answers, Samples
 
 # The margin, as a number of corrections by a typical row. A wide margin averages many rows
 # into each weight, as a small learning rate would, and costs no extra logic.
-MARGIN_STEPS = 32
+# Few inputs need less of that, and a wide margin would only slow them down.
+FEWEST_STEPS, MOST_STEPS = 4, 32
 ROWS_AN_INPUT = 30
 _OPTION = {"weights": "weight_bits", "biases": "bias_bits"}
 
@@ -66,7 +67,8 @@ class NeuronRecipe(Recipe):
         if "theta" not in options:
             length = np.mean(np.sum(some**2, axis=1)) + gain
             # Narrow weights cannot hold a wide margin.
-            steps = min(MARGIN_STEPS, 2.0 ** (weight_bits - base.input_bits - 3) / base.step)
+            steps = min(max(base.inputs, FEWEST_STEPS), MOST_STEPS)
+            steps = min(steps, 2.0 ** (weight_bits - base.input_bits - 3) / base.step)
             chosen["margin"] = Fraction(int(steps * length)) * base.rate
         return self.kind(**{**chosen, **options})
 
