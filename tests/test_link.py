@@ -75,6 +75,14 @@ def test_a_frame_sent_twice_teaches_once(chip):
     assert both.result.ok
 
 
+@pytest.mark.parametrize("zeros", range(3, 9))
+def test_a_line_held_low_is_no_frame(chip, zeros):
+    board = VirtualBoard(chip)
+    device = connect(DESIGN, board)
+    board.send(bytes(zeros))
+    assert same_state(device.read_state(), BLANK)
+
+
 def test_a_hopeless_line_stops_with_the_cause(chip, monkeypatch):
     monkeypatch.setattr("teachuse.link.session.LATENCY", 0.001)
     line = FaultyLine(VirtualBoard(chip), every=1e9)
@@ -128,6 +136,7 @@ def test_a_board_that_restarts_is_not_taught_as_if_it_had_not(chip, monkeypatch)
     monkeypatch.setattr("teachuse.link.session.LATENCY", 0.001)
     line = VirtualLine(VirtualBoard(chip))
     with connect(DESIGN, line) as board:
+        board.teach([[1] * 12], [1])
         line.board = VirtualBoard(chip)
         with pytest.raises(BoardError, match="lost power"):
             board.teach([[1] * 12], [1])
@@ -216,6 +225,16 @@ def test_with_no_good_slot_it_keeps_its_power_up_state(stored):
             wanted = stored.design.layout.blank() if stored.design.in_spram else stored.states[0]
             assert same_state(board.read_state(), wanted)
     with connect(stored.design, VirtualBoard(stored.chip)) as board:
+        with pytest.raises(BoardError, match="did not keep"):
+            board.save()
+
+
+def test_a_write_protected_flash_is_no_success(stored):
+    virtual = VirtualBoard(stored.chip, bytearray(stored.slots.image(b"", stored.states[1])))
+    with connect(stored.design, virtual) as board:
+        board.save()  # now both slots would pass their check
+        virtual.protect_flash()
+        board.write_state(stored.states[2])
         with pytest.raises(BoardError, match="did not keep"):
             board.save()
 

@@ -80,9 +80,11 @@ def test_the_core_learns_the_same_from_blank():
     assert taught[0].state["weights"].any()
 
 
-@pytest.mark.parametrize("budget", [100, 3_000])
-def test_max_bytes_holds(budget):
-    report = teachuse.train(rings(), kind="ntuple", max_bytes=budget).to_dict()
+@pytest.mark.parametrize(
+    ("budget", "options"), [(100, {}), (3_000, {}), (300, {"tuple_bits": 7}), (300, {"tables": 60})]
+)
+def test_max_bytes_holds(budget, options):
+    report = teachuse.train(rings(), kind="ntuple", max_bytes=budget, **options).to_dict()
     assert budget / 2 < report["state_bytes"] <= budget
 
 

@@ -50,7 +50,9 @@ def _with_memory(design: Design, chip: Chip, link: bool) -> Design:
     return design.with_spram(short and chip.sprams > 0)
 
 
-def fitted_to(design: Design, board: Board, *, frozen: bool = False, link: bool = True, surely: bool = False) -> Design:
+def fitted_to(
+    design: Design, board: Board, *, frozen: bool = False, link: bool = True, surely: bool = False
+) -> Design:
     """The design, folded to fit if its lanes were left open. Refuses what plainly cannot fit, or
     with `surely`, whatever might not.
     """

@@ -144,6 +144,6 @@ def _within(board: Board | None, max_bytes: int | None, design: Design) -> Desig
     if max_bytes is not None and design.layout.bytes > max_bytes:
         raise FitError(
             f"this {design.kind} has {design.layout.bytes:,} bytes of state, more than "
-            f"--max-bytes {max_bytes}. Use narrower weights or fewer columns."
+            f"--max-bytes {max_bytes}. Raise that, or drop the options that enlarge it."
         )
     return fitted_to(design, board, surely=True) if board else design

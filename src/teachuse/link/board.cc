@@ -21,7 +21,7 @@ struct Flash {
   uint64_t wake_cycles, program_cycles, erase_cycles;
 
   bool asleep = true;  // an iCE40 leaves it in deep power-down after loading itself
-  bool enabled = false, selected = false, clock = false, out = true;
+  bool write_protected = false, enabled = false, selected = false, clock = false, out = true;
   uint64_t awake_at = 0, bits = 0, busy_from = 0, busy_until = 0, applied = 0, misuses = 0;
   uint32_t address = 0, job_address = 0, job_size = 0;
   uint8_t command = 0, shift = 0, job = 0, page[256];
@@ -39,6 +39,7 @@ struct Flash {
   }
 
   void begin_job(uint64_t now, uint32_t extent, uint64_t cycles) {
+    if (write_protected) return;
     job = command, job_size = extent, job_address = address & ~(extent - 1);
     applied = 0, busy_from = now, busy_until = now + cycles;
   }
@@ -179,6 +180,7 @@ EXPORT uint64_t teachuse_run(Board *board, uint64_t cycles, char *heard) {
   return count;
 }
 
+EXPORT void teachuse_protect_flash(Board *board) { board->flash.write_protected = true; }
 EXPORT void teachuse_press(Board *board, uint32_t buttons) { *board->buttons = buttons; }
 EXPORT uint32_t teachuse_answer(Board *board) { return *board->output("answer"); }
 EXPORT uint64_t teachuse_flash_misuses(Board *board) { return board->flash.misuses; }

@@ -64,9 +64,8 @@ class BoardDevice(Device):
                 )
 
         bits = np.empty((len(samples), shape.answer_bits), np.uint8)
-        for first, reply in zip(
-            range(0, len(samples) + 1, rows), session.exchange(requests()), strict=False
-        ):
+        for index, reply in enumerate(session.exchange(requests())):
+            first = index * rows
             part = bits[first : first + rows].reshape(-1)
             part[:] = np.unpackbits(
                 np.frombuffer(reply, np.uint8), count=len(part), bitorder="little"
@@ -102,9 +101,7 @@ class BoardDevice(Device):
         for first in range(0, shape.stream_bytes, size):
             count, flags = min(size, shape.stream_bytes - first), op if first else op | Op.REWIND
             payload = b"" if stream is None else stream[first : first + count]
-            yield Request(
-                flags, count, payload, count - len(payload), self._seconds(count * cycles)
-            )
+            yield Request(flags, count, payload, count, self._seconds(count * cycles))
 
     def read_state(self) -> State:
         return self._shape.from_stream(

@@ -152,8 +152,9 @@ def open_serial(design: Design, where: str) -> BoardDevice:
             if session := _session_on(name, [int(baud)] if baud else BAUD_RATES):
                 return BoardDevice(design, session)
             problems.append(
-                f"nothing answered on {name}. Flash a build made without --lesson; if it was "
-                "built with an unusual --baud, give that as serial:PORT@BAUD."
+                f"nothing answered on {name}. If it was saving, wait a minute and try again. If it "
+                "was built with an unusual --baud, give serial:PORT@BAUD. Else it needs a build "
+                "made without --lesson."
             )
         except BoardError as error:
             problems.append(str(error))

@@ -25,7 +25,9 @@ from teachuse.protocol import (
 
 LATENCY = 0.05  # seconds that a USB bridge and its driver may hold a reply
 TRIES = 12  # with no reply at all, before giving up
-MOST_FRAMES = 120  # under half of the 256 numbers, so that an old frame is never taken for new
+# These and the 146 shortest replies that a ring can hold must all have different numbers. Only
+# designs with long replies have a larger ring.
+MOST_FRAMES = 100
 MOST_BYTES = 1 << 16
 
 

@@ -70,6 +70,9 @@ class VirtualBoard:
         self.cycles += cycles
         return heard.raw[:count]
 
+    def protect_flash(self) -> None:
+        self._library.teachuse_protect_flash(self._board)
+
     def press(self, buttons: int) -> None:
         self._library.teachuse_press(self._board, buttons)
 

@@ -51,7 +51,7 @@ class Executor:
         moving, done = Signal(name="field_moving"), Signal(name="field_done")
         quick = later(m, "field_is_quick", within("order", "beat"), 1)
         takes = delayed(m, "field_takes", within("header", "write", "check", "skip"))
-        gives = delayed(m, "field_gives", ~within("write", "skip"))
+        gives = delayed(m, "field_gives", ~phase["skip"])
         streams = delayed(m, "field_streams", within("read", "write"))
         slow_step, rest = Signal(name="slow_step"), Signal(2, name="slow_rest")
         able = (requests.valid | ~takes) & replies.ready & (stream.ready | ~streams)
@@ -88,7 +88,7 @@ class Executor:
             "status": Cat(requests.expected, slot_good, Const(0, 7)),
             "answer": answer,
         }
-        bit = (phase["header"] & requests.bit) | (phase["read"] & stream.bit_out)
+        bit = (within("header", "write") & requests.bit) | (phase["read"] & stream.bit_out)
         for name, value in sources.items():
             bit |= delayed(m, f"{name}_bit", phase[name] & self._nth(m, name, value, left))
         m.d.comb += [

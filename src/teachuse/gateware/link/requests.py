@@ -8,7 +8,7 @@ from teachuse.gateware.link import uart
 from teachuse.gateware.link.check import Check
 from teachuse.gateware.ram import Ram
 from teachuse.gateware.terminal import delayed, held, later, named
-from teachuse.protocol import ESCAPE, ESCAPED, FLAG, Op
+from teachuse.protocol import CHECK_BYTES, ESCAPE, ESCAPED, FLAG, HEADER_BYTES, Op
 
 
 class Requests:
@@ -46,7 +46,9 @@ class Requests:
         after = named(m, "request_after", (write + 1)[:ring_bits])
         room = delayed(m, "request_room", after != read)
         ring.write(is_data, write, byte)
-        place, lost = Signal(2, name="place_in_frame"), Signal(name="byte_lost")
+        # A bit for each of the first bytes. Four zeros would pass for a frame of nothing.
+        place = Signal(HEADER_BYTES + CHECK_BYTES, name="place_in_frame")
+        lost = Signal(name="byte_lost")
         is_next, is_hello, is_replay = Signal(), Signal(), Signal()
         with m.If(is_data):
             m.d.sync += [place.eq(Cat(1, place)), lost.eq(lost | ~room)]
@@ -57,7 +59,7 @@ class Requests:
             with m.Elif(~place[1]):
                 m.d.sync += [is_hello.eq(byte == Op.HELLO), is_replay.eq(byte == Op.REPLAY)]
 
-        whole = named(m, "frame_whole", is_flag & good & place[1])
+        whole = named(m, "frame_whole", is_flag & good & place[-1])
         self.replay = later(m, "replay", whole & is_replay, 1)
         wanted = ~lost & ~is_replay & (is_hello | (is_next & self.greeted))
         accept, ended = later(m, "accept", whole & wanted, 1), later(m, "frame_ended", is_flag, 2)

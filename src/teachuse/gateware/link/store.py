@@ -59,6 +59,12 @@ class Store:
         )
         with m.If(phase["erase"] | phase["allow"]):
             m.d.sync += erasing.eq(phase["erase"])
+        # A write-protected chip ignores an erase, and its old slot would then pass the check.
+        was_busy, ignored = Signal(name="chip_was_busy"), Signal(name="erase_ignored")
+        m.d.sync += [
+            was_busy.eq(phase["poll"] & (was_busy | (done & chip_busy))),
+            ignored.eq(~phase["idle"] & (ignored | (phase["poll"] & ready & erasing & ~was_busy))),
+        ]
         begun = later(m, "pass_begun", phase["begin"] & stream.ready, 1)
         with m.If(begun & (writing | loading)):
             m.d.comb += [stream.rewind.eq(1), stream.to_write.eq(loading)]
@@ -78,7 +84,7 @@ class Store:
         for source, finished in (("data", done & ~writing), ("poll", ready & ~erasing)):
             phase.go(source, "page", finished & ~page.last)
             phase.go(source, "judge", finished & page.last)
-        self._next_pass(save, good, blank=blank)
+        self._next_pass(save, good & ~ignored, blank=blank)
 
     def _next_pass(self, save: Value, good: Value, *, blank: bool) -> None:
         m, phase, stream = self._m, self._phase, self._stream

@@ -17,6 +17,7 @@ LINK_BLOCKS = 4  # block RAMs left for the serial link
 WHOLE_TABLE_INPUTS = 14
 LOOKUP_BUDGET = {"image": 2_800_000_000, "table": 1_000_000_000}
 WIRING_CELLS = 30_000_000  # rows × inputs, or rows × classes, that the wiring is chosen from
+IMAGE_ERRORS = 260_000  # looked at in wiring all the tables of an image
 GREY_SHARE = 0.2  # of mid-tone pixels, from which grey levels are kept finely
 # The margin, as a share of the largest net; and the dice's range, as a multiple of the lookups.
 # From following the rows closely, for clean data, to averaging them, for noisy data.
@@ -65,12 +66,17 @@ class NTupleRecipe(Recipe):
         neurons = shape.get("classes") or shape["outputs"]
         widths = [given["weight_bits"]] if "weight_bits" in given else [4, 5, 6]
         if lesson.image:
-            size = sizing.for_images(len(samples), lesson.image, neurons, lesson.budget, widths)
+            size = sizing.for_images(
+                len(samples),
+                lesson.image,
+                neurons,
+                lesson.budget,
+                widths,
+                grey=shape["input_bits"] > 2,
+            )
         else:
             size = sizing.for_table(len(samples), neurons, lesson.budget, widths)
-        size = replace(
-            size, **{n: given[n] for n in ("tables", "tuple_bits", "places") if n in given}
-        )
+        size = sizing.overridden(size, given)
         size = size if size.tables > 1 else replace(size, places=(0,))
         temper = IMAGE_TEMPER if lesson.image else TEMPERS[0]
         options = asdict(size) | _tempered(size.tables * len(size.places), size.weight_bits, temper)
@@ -111,7 +117,14 @@ class NTupleRecipe(Recipe):
         if lesson.image:
             size = sizing.Size(design.tables, design.tuple_bits, design.weight_bits, design.places)
             windows = sizing.windows(x, lesson.image, size, random)
-            search = Search(design.tuple_bits, places, windows, 32, 6_000, 0.6)
+            search = Search(
+                design.tuple_bits,
+                places,
+                windows,
+                32,
+                min(6_000, IMAGE_ERRORS // design.tables + 200),
+                0.6,
+            )
         else:
             tries = int(np.clip(round(np.sqrt(design.inputs) * np.log10(len(rows)) / 2.5), 2, 32))
             rate = float(np.clip(len(rows) / 12_000, 0.15, 1))

@@ -1,7 +1,8 @@
 """How large an n-tuple net should be, for its data and its budget."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -69,16 +70,24 @@ def for_table(samples: int, neurons: int, budget: Budget, widths: list[int]) -> 
 
 
 def for_images(
-    samples: int, shape: tuple[int, int, int], neurons: int, budget: Budget, widths: list[int]
+    samples: int,
+    shape: tuple[int, int, int],
+    neurons: int,
+    budget: Budget,
+    widths: list[int],
+    *,
+    grey: bool,
 ) -> Size:
     height, width, channels = shape
     rows, weight_bits = _rows_and_width(
         neurons, max(ROWS_A_SAMPLE * samples, 4_096), budget, widths
     )
     lookups = _lookups(neurons, weight_bits, budget)
-    # A table's places cover about a fifth of each side, and leave lookups for 32 tables.
-    reach = [max(1, round(side / 4.7)) for side in (height, width)]
-    most = max(1, math.isqrt(lookups // 32))
+    # A stroke means the same a little way off, so its table's places cover a fifth of each side.
+    # In a shaded picture position matters more, and more tables serve better than more places.
+    parts = 4.7 if not grey else 9 if samples >= 10_000 else 14
+    reach = [max(1 + (side >= 8), round(side / parts)) for side in (height, width)]
+    most = max(1, math.isqrt(lookups // 32))  # which leaves lookups for 32 tables
     counts = [min(side, most) for side in reach]
     strides = [
         max(1, min(side // count, max(height, width) // 14))
@@ -93,6 +102,20 @@ def for_images(
     tuple_bits = min(max((rows // tables).bit_length() - 1, min(6, rows.bit_length() // 2)), 10)
     tables = min(tables, rows >> tuple_bits)
     return Size(tables, tuple_bits, weight_bits, places if tables > 1 else (0,))
+
+
+def overridden(size: Size, given: dict[str, Any]) -> Size:
+    """With the user's choices. Of tables and tuple bits, one left open keeps the rows in bounds."""
+    rows = size.tables << size.tuple_bits
+    size = replace(size, **{n: given[n] for n in ("tables", "tuple_bits", "places") if n in given})
+    if min(size.tables, size.tuple_bits) < 1:
+        return size  # the design will say what is wrong
+    if "tables" not in given:
+        return replace(size, tables=max(1, min(size.tables, rows >> size.tuple_bits)))
+    if "tuple_bits" not in given:
+        most = (rows // size.tables).bit_length() - 1
+        return replace(size, tuple_bits=max(1, min(size.tuple_bits, most)))
+    return size
 
 
 def windows(
