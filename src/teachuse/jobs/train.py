@@ -66,13 +66,8 @@ def train(
     """
     options = {name: value for name, value in options.items() if value is not None}
     start = None if from_model is None else load(from_model)
-    chosen_board = find_board(board) if board else None
-    budget = Budget(max_bytes=max_bytes, prefer=prefer)
-    if chosen_board:
-        chip = chosen_board.chip
-        budget = replace(budget, block_rams=chip.small_blocks, sprams=chip.sprams, is_a_board=True)
-    fit = partial(_within, chosen_board, max_bytes)
-    settings = Settings(epochs, order, balance, seed, options, start, budget, shifts, fit)
+    budget = _budget(find_board(board) if board else None, max_bytes, prefer)
+    settings = Settings(epochs, order, balance, seed, options, start, budget, shifts)
     roles = Roles(target, ignore, positive, group, time)
     if output:
         check_output(Path(output), *(p for p in (data, test) if isinstance(p, str | Path)))
@@ -138,6 +133,14 @@ def train(
     if output:
         training.network.save(output)
     return training
+
+
+def _budget(board: Board | None, max_bytes: int | None, prefer: Any) -> Budget:
+    budget = Budget(max_bytes=max_bytes, prefer=prefer, fit=partial(_within, board, max_bytes))
+    if board is None:
+        return budget
+    chip = board.chip
+    return replace(budget, block_rams=chip.small_blocks, sprams=chip.sprams, is_a_board=True)
 
 
 def _within(board: Board | None, max_bytes: int | None, design: Design) -> Design:

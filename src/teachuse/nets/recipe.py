@@ -24,6 +24,7 @@ class Budget:
     is_a_board: bool = False
     max_bytes: int | None = None
     prefer: Literal["accuracy", "speed"] = "accuracy"
+    fit: Callable[[Design], Design] = lambda design: design  # folds it for a board, or refuses
 
     def __post_init__(self) -> None:
         if self.prefer not in ("accuracy", "speed"):

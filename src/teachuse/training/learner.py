@@ -1,6 +1,5 @@
 """One kind of network on one dataset: choosing its design, teaching it, and validating it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -36,7 +35,6 @@ class Settings:
     start: Network | None = None  # the model to go on from
     budget: Budget = field(default_factory=Budget)
     shifts: bool = True
-    fit: Callable[[Design], Design] = lambda design: design  # folds it for a board, or refuses
 
     def __post_init__(self) -> None:
         if self.epochs is not None and (self.epochs < 1 or self.epochs % 1):
@@ -129,16 +127,16 @@ class Learner:
     def learn(self, stage: str = "Teaching") -> Run:
         """Train on the model, and let the kind fit its widths to what that needed."""
         if start := self.settings.start:
-            return self.teach(self.settings.fit(self._continued(start.design)), stage)
+            return self.teach(self.settings.budget.fit(self._continued(start.design)), stage)
         self.progress.stage("Designing")
         first = self.recipe.design(self.lesson)
-        self.settings.fit(first)  # to refuse before the work, not after
+        self.settings.budget.fit(first)  # to refuse before the work, not after
         run = self.teach(self._best_alternative(first), stage)
         design = self.recipe.resized(self.lesson, run)
         if design != run.design and run.model.saturated:
             run = self.teach(design, stage)
             design = self.recipe.resized(self.lesson, run)
-        design = self.settings.fit(design)
+        design = self.settings.budget.fit(design)
         return replace(run, design=design, state=design.layout.checked(run.state))
 
     def _without(self, held: Flags) -> "Learner":

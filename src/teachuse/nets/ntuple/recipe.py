@@ -81,7 +81,9 @@ class NTupleRecipe(Recipe):
         temper = IMAGE_TEMPER if lesson.image else TEMPERS[0]
         options = asdict(size) | _tempered(size.tables * len(size.places), size.weight_bits, temper)
         unwired = _ntuple(self.kind(**shape | options | given))
-        return self._wired(self._within_budget(unwired, lesson), lesson)
+        unwired = self._within_budget(unwired, lesson)
+        lesson.budget.fit(unwired)  # to refuse before the wiring, not after
+        return self._wired(unwired, lesson)
 
     def _within_budget(self, design: NTuple, lesson: Lesson) -> NTuple:
         """Each comparison needs a copy of the sample, so large samples allow fewer."""
