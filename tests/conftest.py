@@ -67,3 +67,8 @@ def real_data():
     if "TEACHUSE_DATA" not in os.environ:
         pytest.skip("TEACHUSE_DATA is not set")
     return Path(os.environ["TEACHUSE_DATA"])
+
+
+def pytest_collection_modifyitems(items):
+    """The longest test goes first, so that the others run beside it."""
+    items.sort(key=lambda item: not item.name.startswith("test_mnist_boots"))

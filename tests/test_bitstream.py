@@ -37,7 +37,9 @@ def final_table(shown):
 def test_it_starts_blank_and_teaches_itself(tmp_path, board, name, table):
     demo = teachuse.demo(name, tmp_path, board=board, pace=PACE)
     assert demo.build.netlist_check.ok
-    cycles = simulate(demo.build.bitstream, tmp_path, LIGHTS[board], 56 * STEP)
+    released = {TEACH_BUTTON: {0: 1}} | {pin: {0: 0} for pin in BUTTONS}
+    buttons = released if board == "icebreaker" else {}
+    cycles = simulate(demo.build.bitstream, tmp_path, LIGHTS[board], 56 * STEP, buttons)
     shown = steps(cycles, board, demo.build.design.inputs)
 
     # Step for step as in the trace, wrong answers and all.

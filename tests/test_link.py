@@ -242,7 +242,7 @@ def test_a_write_protected_flash_is_no_success(stored):
 def test_a_power_cut_at_any_stage_of_a_save_leaves_the_old_state_or_the_new(stored):
     image, outcomes = stored.slots.image(b"", stored.states[1]), []
     # Finer than any one erase of the flash model, for the small state; coarser for the large.
-    stride = 1_500 if stored.slots.pages < 4 else 37_011
+    stride = 1_500 if stored.slots.pages < 4 else 27_011
     for cycles in range(0, 10**7, stride):
         flash = bytearray(image)
         finished = stored.save(flash, 2, cycles)

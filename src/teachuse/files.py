@@ -19,6 +19,7 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             with drafts[path].open("wb") as file:
                 file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
                 os.fsync(file.fileno())
         for path, draft in drafts.items():
             draft.replace(path)

@@ -85,7 +85,8 @@ class Conformance:
             assert np.diff(device.answer_cycles).max() == timing.teach
 
     def test_state_reads_between_samples_disturb_nothing(self, design: Design) -> None:
-        core, model = design.core(_state(design)), design.model(_state(design))
+        state = design.layout.blank() if design.in_spram else _state(design)
+        core, model = design.core(state), design.model(state)
         samples = random_samples(np.random.default_rng(5), design.terminal, 12)
         beats = {port: to_ints(v) for port, v in to_beats(design.terminal, samples).items()}
         wanted = to_ints(to_ports(design.terminal, model.run(samples))["out_net"])

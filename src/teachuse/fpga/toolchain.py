@@ -14,7 +14,7 @@ from typing import Any
 from amaranth import Elaboratable
 
 from teachuse import tools
-from teachuse.errors import FitError, ToolError
+from teachuse.errors import FitError, InputError, ToolError
 from teachuse.files import write_files
 from teachuse.fpga.families import FAMILIES, Family
 from teachuse.fpga.shell import CORE, SYSTEM
@@ -123,7 +123,8 @@ class Flow:
             archive.writestr("figures.json", json.dumps(vars(routed)))
             for name in (f"top.{self.family.suffix}", "route.log", "netlist.v"):
                 archive.write(folder / name, name)
-        write_files({cached: packed.getvalue()})
+        with suppress(InputError):  # a cache that cannot be written is no reason to fail
+            write_files({cached: packed.getvalue()})
         return routed
 
     def synthesise(self, folder: Path) -> None:

@@ -18,7 +18,7 @@ from teachuse.stream import Answers, Samples
 # The margin, as a number of corrections by a typical row. A wide margin averages many rows
 # into each weight, as a small learning rate would, and costs no extra logic.
 # Few inputs need less of that, and a wide margin would only slow them down.
-FEWEST_STEPS, MOST_STEPS = 4, 32
+FEWEST_STEPS, MOST_STEPS, STREAM_STEPS = 4, 32, 2
 ROWS_AN_INPUT = 30
 _OPTION = {"weights": "weight_bits", "biases": "bias_bits"}
 
@@ -26,6 +26,10 @@ _OPTION = {"weights": "weight_bits", "biases": "bias_bits"}
 def _neuron(design: Design) -> Neuron:
     assert isinstance(design, Neuron)
     return design
+
+
+def _margin_steps(design: Neuron) -> int:
+    return min(max(design.inputs, FEWEST_STEPS), MOST_STEPS)
 
 
 def _needed(run: Run) -> dict[str, int]:
@@ -67,8 +71,7 @@ class NeuronRecipe(Recipe):
         if "theta" not in options:
             length = np.mean(np.sum(some**2, axis=1)) + gain
             # Narrow weights cannot hold a wide margin.
-            steps = min(max(base.inputs, FEWEST_STEPS), MOST_STEPS)
-            steps = min(steps, 2.0 ** (weight_bits - base.input_bits - 3) / base.step)
+            steps = min(_margin_steps(base), 2.0 ** (weight_bits - base.input_bits - 3) / base.step)
             chosen["margin"] = Fraction(int(steps * length)) * base.rate
         return self.kind(**{**chosen, **options})
 
@@ -76,7 +79,10 @@ class NeuronRecipe(Recipe):
         bits = lesson.shape["input_bits"]
         first = _neuron(self.design(lesson))
         # A wide margin takes many passes to settle, and a stream gets one.
-        roomy = {"weight_bits": bits + 12, "margin": first.margin // 16}
+        roomy = {
+            "weight_bits": bits + 12,
+            "margin": STREAM_STEPS * first.margin // _margin_steps(first),
+        }
         return self.design(replace(lesson, options=roomy | lesson.options))
 
     def resized(self, lesson: Lesson, run: Run) -> Design:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from teachuse.blocks import BLOCK_BITS
 from teachuse.nets.base import Design
 from teachuse.nets.ntuple import sizing
 from teachuse.nets.ntuple.design import NTuple
@@ -48,8 +49,11 @@ class NTupleRecipe(Recipe):
         tones = (some - some.min()) / (np.ptp(some) or 1)
         grey = np.mean((tones > 0.1) & (tones < 0.9)) > GREY_SHARE
         bits = 4 if grey else 2
-        # A sample must arrive no slower than it is looked up, and fit the copies of it.
-        room = min(16 * sizing.CYCLES[budget.prefer], 4_096 * max(budget.block_rams // 15, 1) * 2)
+        # A sample must arrive no slower than it is looked up, and a board must hold its copies.
+        room = 16 * sizing.CYCLES[budget.prefer]
+        room = (
+            min(room, BLOCK_BITS * max(budget.block_rams // 20, 1)) if budget.is_a_board else room
+        )
         while bits > (1 if budget.prefer == "speed" else 2) and bits * images.shape[1] > room:
             bits //= 2
         return bits
