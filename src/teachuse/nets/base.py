@@ -13,9 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from teachuse.blocks import blocks_for, sprams_for
 from teachuse.device import Device
 from teachuse.errors import InputError
-from teachuse.fixed import Format, index_bits
+from teachuse.fixed import Flags, Format, index_bits
 from teachuse.state import Layout, State
-from teachuse.stream import Terminal
+from teachuse.stream import Samples, Terminal
 
 if TYPE_CHECKING:
     from teachuse.gateware.terminal import Core
@@ -233,6 +233,10 @@ class Model(Device):
 
     def clear(self) -> None:
         self.state = self.layout.blank()
+
+    def errors(self, samples: Samples) -> Flags:
+        """Rows × nodes: where it answers otherwise than the targets. Nothing is taught."""
+        return ~self.run(samples.as_use()).right(samples)
 
     def nets(self, x: np.ndarray) -> np.ndarray:
         """Rows × nodes or classes: every net, where an answer carries only the winner's."""

@@ -144,7 +144,7 @@ def teach(
 
 
 def _all_right(design: Design, state: State, samples: Samples) -> bool:
-    return bool(design.model(state).run(samples.as_use()).right(samples).all())
+    return not design.model(state).errors(samples).any()
 
 
 def _digest(state: State) -> bytes:

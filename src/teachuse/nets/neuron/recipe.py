@@ -10,7 +10,7 @@ import numpy as np
 from teachuse.fixed import Format
 from teachuse.nets.base import Design
 from teachuse.nets.neuron.design import MAX_NET_BITS, Neuron, Perceptron
-from teachuse.nets.neuron.separability import Separability, least_weights, separability
+from teachuse.nets.neuron.separability import least_weights, separability
 from teachuse.nets.recipe import Lesson, Recipe, Run, Verdict, per_node
 from teachuse.state import State
 from teachuse.stream import Answers, Samples
@@ -100,26 +100,23 @@ class NeuronRecipe(Recipe):
             sizes = {o: min(bits, getattr(_widest(design), o)) for o, bits in sizes.items()}
         return design.but(**{o: bits for o, bits in sizes.items() if o not in lesson.options})
 
-    def _separability(self, design: Design, samples: Samples, state: State) -> Separability:
-        wrong = ~design.model(state).run(samples.as_use()).right(samples)
-        return separability(samples, design.classes, wrong)
-
     def can_converge(self, design: Design, samples: Samples, state: State) -> bool:
         # Few rows of many columns are separable by chance, and fitting them all only overfits.
         if _neuron(design).margin and len(samples) < ROWS_AN_INPUT * design.inputs:
             return False
-        return self._separability(design, samples, state).separable is True
+        wrong = design.model(state).errors(samples)
+        return separability(samples, design.classes, wrong).separable is True
 
     def verdict(self, samples: Samples, run: Run, retrain: Callable[[Design], Run]) -> Verdict:
         design = _neuron(run.design)
-        all_right = design.model(run.state).run(samples.as_use()).right(samples).all()
-        if all_right:
+        wrong = design.model(run.state).errors(samples)
+        if not wrong.any():
             verdict = super().verdict(samples, run, retrain)
             if run.stopped != "converged":
                 verdict.reason += "; every row is right, but the weights were still moving"
             verdict.separable = True
             return verdict
-        found = self._separability(design, samples, run.state)
+        found = separability(samples, design.classes, wrong)
         if found.separable is False:
             reason = "not linearly separable: no weights can get all of these rows right"
             return Verdict("not separable", reason, False, found.conflict)
