@@ -220,6 +220,8 @@ def verify(
     ] = None,
     verilog: Annotated[Path | None, Option(metavar="FILE", help="Check this export.")] = None,
     vcd: Annotated[Path | None, Option(metavar="FILE", help="Write a waveform.")] = None,
+    prove: Annotated[bool, Option("--prove", help="Prove its properties as well.")] = False,
+    with_encoder: shared.WithEncoder = False,
     steps: Annotated[int | None, Option(metavar="N", help="How many random samples.")] = None,
     seed: shared.Seed = 0,
     as_json: shared.Json = False,
@@ -232,6 +234,8 @@ def verify(
             data=data,
             verilog=verilog,
             vcd=vcd,
+            prove=prove,
+            with_encoder=with_encoder,
             steps=steps,
             seed=seed,
             progress=bar,
@@ -251,12 +255,32 @@ def verilog(
     blank: shared.Blank = False,
     frozen: shared.Frozen = False,
     lanes: shared.Lanes = None,
+    stages: shared.Stages = None,
+    clock: Annotated[
+        float | None, Option(metavar="MHZ", help="Frozen: pipeline for this clock on an iCE40 HX.")
+    ] = None,
+    dsp: Annotated[bool, Option("--dsp", help="Write products for a chip's DSP blocks.")] = False,
+    with_encoder: shared.WithEncoder = False,
+    wrap: Annotated[
+        str | None, Option(metavar="BUS", help="wishbone, axilite, axis or tinytapeout.")
+    ] = None,
     as_json: shared.Json = False,
 ) -> None:
     """Write the core as Verilog, with a testbench and a port sheet."""
     with Bar() as bar:
         export = teachuse.verilog(
-            model, output, name=name, blank=blank, frozen=frozen, lanes=lanes, progress=bar
+            model,
+            output,
+            name=name,
+            blank=blank,
+            frozen=frozen,
+            lanes=lanes,
+            stages=stages,
+            clock=clock,
+            dsp=dsp,
+            with_encoder=with_encoder,
+            wrap=wrap,
+            progress=bar,
         )
     if as_json:
         say_json(export.to_dict())

@@ -28,6 +28,12 @@ Frozen = Annotated[
     bool, Option("--frozen", help="Fix the state; drop teaching and the state port.")
 ]
 Lanes = Annotated[int | None, Option(metavar="N", help="Inputs a beat, if not the model's.")]
+Stages = Annotated[
+    int | None, Option(metavar="N", help="Frozen: cycles from a sample to its answer.")
+]
+WithEncoder = Annotated[
+    bool, Option("--with-encoder", help="Take raw whole numbers, and scale them in the Verilog.")
+]
 Pace = Annotated[float | None, Option(metavar="SECONDS", help="Time for each step of the lesson.")]
 
 _DESIGN_OPTIONS: dict[str, tuple[type, str]] = {

@@ -80,10 +80,14 @@ def of_verification(result: "Verification") -> str:
 
 
 def of_export(export: "Export") -> str:
-    return (
-        f"Verilog     {export.verilog} (module {export.name})\n"
-        f"Testbench   {export.testbench}\n"
-        f"Port sheet  {export.port_sheet}"
+    return "\n".join(
+        [
+            f"Verilog     {export.verilog} (module {export.name})",
+            f"Testbench   {export.testbench}",
+            f"Port sheet  {export.port_sheet}",
+            *(f"Wrapper     {file}" for file in export.wrapper),
+            *(f"Note        {note}" for note in export.notes),
+        ]
     )
 
 

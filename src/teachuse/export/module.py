@@ -12,7 +12,7 @@ from teachuse.gateware.terminal import all_ports
 from teachuse.nets.base import Design
 from teachuse.network import Network
 from teachuse.state import State
-from teachuse.stream import Port
+from teachuse.stream import Port, Terminal
 
 BLANK = "powers up blank"
 
@@ -34,11 +34,18 @@ class Module:
         blank: bool = False,
         frozen: bool = False,
         lanes: int | None = None,
+        stages: int | None = None,
+        clock: float | None = None,
+        dsp: bool = False,
     ) -> "Module":
         if blank and frozen:
             raise InputError("a frozen core cannot learn, so it cannot start blank; choose one")
         design = network.design if lanes is None else network.design.but(lanes=lanes)
-        design = design.with_spram(False) if frozen else design
+        design = design.but(dsps=design.layout.words) if dsp else design
+        if frozen:
+            design = design.frozen_form(network.state, stages, clock)
+        elif stages is not None or clock is not None:
+            raise InputError("--stages and --clock shape a frozen core; add --frozen")
         legal = name_from(network.name) if name is None else checked_name(name)
         return cls(network, design, legal, blank, frozen)
 
@@ -52,8 +59,13 @@ class Module:
         return self.design.layout.blank() if self.blank else self.network.state
 
     @property
+    def terminal(self) -> Terminal:
+        """The stream ports of the top module."""
+        return self.design.terminal
+
+    @property
     def ports(self) -> list[Port]:
-        return all_ports(self.design.terminal, self.design.layout, frozen=self.frozen)
+        return all_ports(self.terminal, self.design.layout, frozen=self.frozen)
 
     @property
     def powers_up(self) -> str:

@@ -43,6 +43,8 @@ def verify(
     data: PathLike | Table | None = None,
     verilog: PathLike | None = None,
     vcd: PathLike | None = None,
+    prove: bool = False,
+    with_encoder: bool = False,
     steps: int | None = None,
     seed: int = 0,
     progress: Progress = SILENT,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from teachuse.export.module import Module
 from teachuse.export.portsheet import port_sheet
@@ -10,6 +11,7 @@ from teachuse.files import PathLike, check_output, write_files
 from teachuse.network import Network, load
 from teachuse.progress import SILENT, Progress
 from teachuse.tools import announce_first_run
+from teachuse.wrappers import Wrapped, wrapper_named
 
 
 @dataclass(frozen=True)
@@ -18,9 +20,12 @@ class Export:
     verilog: Path
     testbench: Path
     port_sheet: Path
+    wrapper: list[Path]  # the files that `wrap` added
+    notes: list[str]
 
-    def to_dict(self) -> dict[str, str]:
-        return {key: str(value) for key, value in vars(self).items()}
+    def to_dict(self) -> dict[str, Any]:
+        paths = {key: str(value) for key, value in vars(self).items()}
+        return paths | {"wrapper": list(map(str, self.wrapper)), "notes": self.notes}
 
 
 def verilog(
@@ -31,24 +36,45 @@ def verilog(
     blank: bool = False,
     frozen: bool = False,
     lanes: int | None = None,
+    stages: int | None = None,
+    clock: float | None = None,
+    dsp: bool = False,
+    with_encoder: bool = False,
+    wrap: str | None = None,
     progress: Progress = SILENT,
 ) -> Export:
     """By default the core powers up with the model's state, and goes on learning."""
     folder = Path(output)
     check_output(folder, folder=True)
-    module = Module.of(load(model), name=name, blank=blank, frozen=frozen, lanes=lanes)
-    name = module.name
-    export = Export(
-        name, folder / f"{name}.v", folder / f"{name}_tb.v", folder / f"{name}_ports.md"
+    wrapper = None if wrap is None else wrapper_named(wrap)
+    module = Module.of(
+        load(model),
+        name=name,
+        blank=blank,
+        frozen=frozen,
+        lanes=lanes,
+        stages=stages,
+        clock=clock,
+        dsp=dsp,
     )
     announce_first_run(progress, "yosys")
     progress.stage("Writing Verilog")
+    wrapped = wrapper(module) if wrapper else Wrapped(module, {})
+    module, name = wrapped.module, module.name
+    export = Export(
+        name,
+        folder / f"{name}.v",
+        folder / f"{name}_tb.v",
+        folder / f"{name}_ports.md",
+        [folder / file for file in wrapped.files],
+        wrapped.notes,
+    )
     write_files(
         {
             export.verilog: module.verilog(),
             export.testbench: testbench(module),
             export.port_sheet: port_sheet(module),
-            **{folder / file: text for file, text in module.state_file().items()},
+            **{folder / f: text for f, text in (module.state_file() | wrapped.files).items()},
         }
     )
     return export

@@ -58,6 +58,9 @@ class Design(BaseModel):
     outputs: int = Field(default=1, ge=1, le=MAX_NODES)
     classes: int | None = Field(default=None, ge=2, le=MAX_NODES)
     lanes: int | None = Field(default=None, ge=1)
+    # These belong to one export or build, and are never saved.
+    stages: int | None = Field(default=None, ge=1, le=64, exclude=True)  # of frozen logic
+    dsps: int = Field(default=0, ge=0, exclude=True)  # multiplier blocks that it may use
 
     def __init__(self, **options: Any) -> None:
         try:
@@ -154,6 +157,16 @@ class Design(BaseModel):
     def with_spram(self, spram: bool) -> Self:
         """The same design with its state in SPRAM or not, if the kind has that choice."""
         return self
+
+    def frozen_form(
+        self, state: State, stages: int | None = None, mhz: float | None = None
+    ) -> Self:
+        """The design whose frozen core holds `state` best."""
+        if stages or mhz:
+            raise InputError(
+                f"a frozen {self.kind} has a fixed pipeline; drop --stages and --clock"
+            )
+        return self.with_spram(False)
 
     @property
     def is_pipelined(self) -> bool:

@@ -1,0 +1,28 @@
+"""What `verilog --wrap` puts around a core. A wrapper knows the ports, and no kind."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+
+from teachuse.errors import InputError
+from teachuse.export.module import Module
+
+WRAPPERS = {
+    "wishbone": "teachuse.wrappers.buses:wishbone",
+    "axilite": "teachuse.wrappers.buses:axilite",
+    "axis": "teachuse.wrappers.buses:axis",
+    "tinytapeout": "teachuse.wrappers.tinytapeout:project",
+}
+
+
+@dataclass(frozen=True)
+class Wrapped:
+    module: Module  # the core that the files expect
+    files: dict[str, str]  # by their paths within the output folder
+    notes: list[str] = field(default_factory=list)
+
+
+def wrapper_named(name: str) -> Callable[[Module], Wrapped]:
+    if name.lower() not in WRAPPERS:
+        raise InputError(f"there is no wrapper {name!r}; choose from {', '.join(WRAPPERS)}")
+    return resolve_name(WRAPPERS[name.lower()])
