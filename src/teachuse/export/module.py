@@ -4,6 +4,7 @@ import textwrap
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
 from teachuse.errors import InputError
 from teachuse.export.names import checked_name, name_from
@@ -12,7 +13,8 @@ from teachuse.gateware.terminal import all_ports
 from teachuse.nets.base import Design
 from teachuse.network import Network
 from teachuse.state import State
-from teachuse.stream import Port, Terminal
+from teachuse.stimulus import random_samples
+from teachuse.stream import Answers, Port, Samples, Terminal
 
 BLANK = "powers up blank"
 
@@ -66,6 +68,15 @@ class Module:
     @property
     def ports(self) -> list[Port]:
         return all_ports(self.terminal, self.design.layout, frozen=self.frozen)
+
+    def stimulus(self, random: Generator, rows: int, *, teach: float = 0.5) -> Samples:
+        """Random samples for the top module's ports. A frozen core's are all uses."""
+        return random_samples(random, self.terminal, rows, teach=0 if self.frozen else teach)
+
+    def answers(self, samples: Samples, state: State | None = None) -> tuple[Answers, State]:
+        """What the golden model answers, from `state` or else from power-up, and its state then."""
+        model = self.design.model(self.state if state is None else state)
+        return model.run(samples.as_use() if self.frozen else samples), model.state
 
     @property
     def powers_up(self) -> str:
