@@ -38,7 +38,7 @@ def tamper(monkeypatch, change):
             return m
 
     def core(design, state, frozen=False):
-        return Tampered(design.terminal, design.layout, state, frozen=frozen)
+        return Tampered(design, state, frozen=frozen)
 
     monkeypatch.setattr(Perceptron, "core", core)
 

@@ -40,7 +40,7 @@ class ExportedCore(Core):
     """Stands for the Verilog, so that the bitstream is built from the very text that users get."""
 
     def __init__(self, design: Design, *, frozen: bool) -> None:
-        super().__init__(design.terminal, design.layout, design.layout.blank(), frozen=frozen)
+        super().__init__(design, None, frozen=frozen)
 
     def elaborate(self, platform: object) -> Instance:
         return _instance(CORE, {p.name: (p.is_input, getattr(self, p.name)) for p in self.ports})

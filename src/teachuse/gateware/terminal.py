@@ -2,6 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Protocol
 
 from amaranth import Cat, Instance, Module, Shape, Signal, Value
 from amaranth.lib import wiring
@@ -71,6 +73,18 @@ def shift_in(m: Module, registers: Sequence[Signal], values: Sequence[Value]) ->
         m.d.sync += register.eq(Cat(register[len(value) :], value))
 
 
+class Blueprint(Protocol):
+    """What the ports need to know of a design."""
+
+    @cached_property
+    def terminal(self) -> Terminal: ...
+
+    @cached_property
+    def layout(self) -> Layout: ...
+
+    def initial_state(self) -> State: ...
+
+
 class Core(wiring.Component):
     """Base of every core. docs/ports.md describes the ports.
 
@@ -99,9 +113,10 @@ class Core(wiring.Component):
     state_wdata: Signal
     state_rdata: Signal
 
-    def __init__(self, terminal: Terminal, layout: Layout, state: State, *, frozen: bool) -> None:
+    def __init__(self, design: Blueprint, state: State | None, *, frozen: bool = False) -> None:
+        terminal, layout = design.terminal, design.layout
         self.terminal, self.layout, self.frozen = terminal, layout, frozen
-        self.power_up = layout.checked(state)
+        self.power_up = layout.checked(design.initial_state() if state is None else state)
         self.ports = all_ports(terminal, layout, frozen=frozen)
         super().__init__(
             {p.name: (wiring.In if p.is_input else wiring.Out)(p.width) for p in self.ports}

@@ -14,8 +14,7 @@ from teachuse.state import State
 class _Neurons(Core):
     def __init__(self, design: Neuron, state: State | None, *, frozen: bool = False) -> None:
         self.design = design
-        power_up = design.initial_state() if state is None else state
-        super().__init__(design.terminal, design.layout, power_up, frozen=frozen)
+        super().__init__(design, state, frozen=frozen)
 
     def _product(self, weight: Value, x: Value) -> Value:
         word = self.design.x

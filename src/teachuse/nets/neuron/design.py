@@ -4,11 +4,12 @@ from abc import abstractmethod
 from fractions import Fraction
 from functools import cached_property
 from math import floor
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
+from teachuse.errors import InputError
 from teachuse.fixed import Format, Ints, exact
 from teachuse.nets.base import Design, Model, Timing
 from teachuse.state import Layout, Region, State
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 MAX_NET_BITS = 62
 MAX_REGISTER_WORDS = 4_096  # past this a core uses RAM, whatever its lanes
 SMALL_NODE_CELLS = 3_800
+DEFAULT_LOGIC_CELLS, MAX_LOGIC_CELLS = 8_000, 100_000  # past these, frozen weights stay in a ROM
 
 
 Exact = Annotated[Fraction, BeforeValidator(exact), PlainSerializer(str)]
@@ -128,10 +130,43 @@ class Neuron(Design):
         return Layout((weights, biases))
 
     @property
+    def is_logic(self) -> bool:
+        """Whether it is frozen into adders, with no weights to store."""
+        return self.stages is not None and self.lane_count == self.inputs
+
+    @property
     def in_ram(self) -> bool:
-        return self.lane_count < self.inputs or self.neurons * self.inputs > MAX_REGISTER_WORDS
+        large = self.neurons * self.inputs > MAX_REGISTER_WORDS
+        return not self.is_logic and (self.lane_count < self.inputs or large)
+
+    def frozen_form(
+        self, state: State, stages: int | None = None, mhz: float | None = None
+    ) -> Self:
+        from teachuse.nets.neuron.frozen import Compiled
+
+        shaped = stages is not None or mhz is not None
+        cells = self._logic_cells(int(np.abs(state["weights"]).max()).bit_length() + 1)
+        most = MAX_LOGIC_CELLS if self.lanes or shaped else DEFAULT_LOGIC_CELLS
+        if cells > most or self.lanes not in (None, self.inputs):
+            if shaped:
+                why = f"take about {cells:,} cells; the limit is {most:,}"
+                why = why if cells > most else f"need --lanes {self.inputs}"
+                raise InputError(f"--stages and --clock are for adders, which here would {why}")
+            return self
+        if stages is None:
+            stages = Compiled(self, state).stages_for(mhz)
+        elif mhz is not None:
+            raise InputError("give --stages or --clock, not both")
+        return self.but(stages=stages)
+
+    def _logic_cells(self, weight_bits: int) -> int:
+        """A weight has about one signed digit in three bits."""
+        digits = self.inputs * self.input_bits * (weight_bits + 1) // 3
+        return self.neurons * (digits + self.net.bits * (4 if self.classes else 2))
 
     def default_lanes(self) -> int:
+        if self.stages:
+            return self.inputs
         if self.inputs * self.input_bits <= 64 and self._register_cells() <= SMALL_NODE_CELLS:
             return self.inputs
         # Lines of 64 bits; a large net affords more multipliers than a small one.
@@ -146,6 +181,8 @@ class Neuron(Design):
         return 30 + self.neurons * (self.inputs * self._lane_cells() + 6 * self.bias_bits)
 
     def rough_cells(self) -> int:
+        if self.is_logic:
+            return self._logic_cells(self.weight_bits)
         if not self.in_ram:
             return self._register_cells()
         answers = self.outputs * (2 * self.net.bits + 20) + 5 * self.net.bits * bool(self.classes)
@@ -158,6 +195,8 @@ class Neuron(Design):
 
     @property
     def timing(self) -> Timing:
+        if self.is_logic and self.stages:
+            return Timing(1, self.stages, self.stages)
         if not self.in_ram:
             return Timing(1, self.pipeline_stages + 1, self.pipeline_stages + 1)
         beats = self.terminal.beats
@@ -223,7 +262,10 @@ class Neuron(Design):
 
     def core(self, state: State | None = None, *, frozen: bool = False) -> "Core":
         from teachuse.nets.neuron.core import FoldedNeurons, ParallelNeurons
+        from teachuse.nets.neuron.frozen import FrozenNeurons
 
+        if self.is_logic:
+            return FrozenNeurons(self, state)
         return (FoldedNeurons if self.in_ram else ParallelNeurons)(self, state, frozen=frozen)
 
 

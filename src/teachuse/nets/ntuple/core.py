@@ -48,8 +48,7 @@ class NTupleCore(Core):
 
     def __init__(self, design: NTuple, state: State | None, *, frozen: bool = False) -> None:
         self.design = design.with_spram(False) if frozen else design
-        power_up = design.initial_state() if state is None else state
-        super().__init__(design.terminal, design.layout, power_up, frozen=frozen)
+        super().__init__(design, state, frozen=frozen)
 
     def elaborate(self, platform: object) -> Module:
         m, d = Module(), self.design

@@ -15,8 +15,7 @@ VALUE, TAUGHT = 0, 1  # the bits of a mark
 class _Tan(Core):
     def __init__(self, design: Tan, state: State | None, *, frozen: bool = False) -> None:
         self.design = design
-        power_up = design.initial_state() if state is None else state
-        super().__init__(design.terminal, design.layout, power_up, frozen=frozen)
+        super().__init__(design, state, frozen=frozen)
 
     def _answer(self, m: Module, node: int, distance: Value, seen: Value, domain: str) -> None:
         """`seen` has a bit for each value, 0 and 1, found among the nearest patterns."""

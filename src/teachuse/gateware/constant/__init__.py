@@ -1,0 +1,1 @@
+"""Sums with constant weights, as the least logic: no multiplier, and few adder cells."""

@@ -1,0 +1,94 @@
+"""Feed-forward logic in levels, with registers spread among them; and planned adders built in it."""
+
+from functools import reduce
+from operator import add
+
+from amaranth import Cat, Const, Module, Mux, ResetSignal, Signal, Value
+
+from teachuse.gateware.constant.plan import ZERO, Plan
+from teachuse.gateware.terminal import Core, delayed, named
+
+
+class Levels:
+    """The frame of a core that only computes: a sample a cycle, answered `stages` cycles later."""
+
+    def __init__(self, m: Module, core: Core, levels: int, stages: int) -> None:
+        self.m, self._core, self._levels, self._stages = m, core, levels, stages
+        self._advance = named(m, "advance", ~core.out_valid | core.out_ready)
+        m.d.comb += core.in_ready.eq(self._advance & ~ResetSignal(allow_reset_less=True))
+        # Only a real beat enters, so that an undriven in_x never reaches the outputs.
+        self._take = named(m, "take", core.in_valid & core.in_ready)
+        valid = Signal(stages, name="stage_valid")
+        with m.If(self._advance):
+            m.d.sync += valid.eq(Cat(self._take, valid))
+        m.d.comb += core.out_valid.eq(valid[-1])
+
+    def stage_of(self, level: int) -> int:
+        """How many registers lie before `level`."""
+        if self._stages > self._levels:  # the spare ones go last, where there are fewest bits
+            return level if level < self._levels else self._stages
+        return level * self._stages // self._levels
+
+    def through(self, name: str, value: Value, first: int, last: int | None = None) -> Value:
+        """`value`, made in level `first`, as it leaves level `last`."""
+        stages = range(self.stage_of(first), self.stage_of((first if last is None else last) + 1))
+        for stage in stages:
+            enable = self._advance if stage else self._take
+            value = delayed(self.m, f"{name}_s{stage}", value, enable)
+        return value if stages else named(self.m, name, value)
+
+    def answer(self, level: int, **ports: Value) -> None:
+        for port, value in ports.items():
+            late = self.through(f"next_{port}", value, level, self._levels - 1)
+            self.m.d.comb += getattr(self._core, port).eq(late)
+
+
+def build_sums(levels: Levels, name: str, plan: Plan, x: Value, ready: int) -> list[Value]:
+    """Each sum less its offset, as it enters level `ready`."""
+    # For each wire, the first level that can use it; and its value at each stage.
+    born = dict.fromkeys(range(1, len(x) + 1), 0)
+    values: dict[tuple[int, int], Value] = {(n, 0): bit for n, bit in enumerate(x, 1)}
+
+    def at(wire: int, level: int) -> Value:
+        if max(wire, ~wire) == ZERO:
+            return Const(wire != ZERO, 1)
+        if (key := (wire, levels.stage_of(level))) not in values:
+            if levels.stage_of(born[max(wire, ~wire)]) == key[1]:
+                values[key] = ~at(~wire, level)
+            elif levels.stage_of(level - 1) == key[1]:
+                return at(wire, level - 1)
+            else:
+                label = f"{name}_bit_{wire}" if wire > 0 else f"{name}_not_{~wire}"
+                values[key] = levels.through(label, at(wire, level - 1), level - 1)
+        return values[key]
+
+    for number, adder in sorted(enumerate(plan.adders), key=lambda entry: entry[1].level):
+        operands = [Cat(at(wire, adder.level) for wire in wires) for wires in adder.operands]
+        total = reduce(add, operands)[: len(adder.result)]
+        total = levels.through(f"{name}_{number}", ~total if adder.inverted else total, adder.level)
+        for wire, bit in zip(adder.result, total, strict=True):
+            born[wire], values[wire, levels.stage_of(adder.level + 1)] = adder.level + 1, bit
+    return [
+        named(levels.m, f"{name}_total_{n}", Cat(at(wire, ready) for wire in total.wires))
+        for n, total in enumerate(plan.sums)
+    ]
+
+
+def at_least(value: Value, bound: int) -> Value:
+    """Unsigned `value` ≥ `bound`, as plain logic: a third of the cells of a carry chain."""
+    if not 0 < bound < 1 << len(value):
+        return Const(bound <= 0, 1)
+    if len(value) == 1:
+        return value
+    half = len(value) // 2
+    high, low = divmod(bound, 1 << half)
+    above = at_least(value[half:], high + 1)
+    return above | (value[half:] == high) & at_least(value[:half], low)
+
+
+def looked_up(index: Value, table: list[int]) -> Value:
+    """A truth table, for synthesis to shrink."""
+    if len(set(table)) == 1:
+        return Const(table[0])
+    half = len(table) // 2
+    return Mux(index[-1], looked_up(index[:-1], table[half:]), looked_up(index[:-1], table[:half]))

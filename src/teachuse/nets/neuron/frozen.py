@@ -1,0 +1,137 @@
+"""Neurons whose weights are constants: only the adders that those weights need."""
+
+import numpy as np
+from amaranth import Cat, Const, Module, Mux, Value
+
+from teachuse.errors import InputError
+from teachuse.fixed import Ints, ceil_div, index_bits
+from teachuse.gateware.constant.logic import Levels, at_least, build_sums, looked_up
+from teachuse.gateware.constant.plan import Plan, plan_sums
+from teachuse.gateware.terminal import Core, named, shape_of
+from teachuse.nets.neuron.design import Neuron
+from teachuse.nets.neuron.smallest import smallest_weights
+from teachuse.state import State
+
+TABLE_BITS = 6  # with so few input bits, the answer is a truth table
+SMALL_BITS, SMALL_NEURONS = 12, 16  # with so few, smaller weights that answer alike are sought
+REGISTER_NS, LEVEL_NS = 1.5, 4.0  # on an iCE40 HX, routed
+
+
+class Compiled:
+    """The adders for the nets, and for small neurons a cheaper way to their answers."""
+
+    def __init__(self, design: Neuron, state: State) -> None:
+        self.design, self._weights = design, state["weights"].astype(np.int64)
+        self._biases = state["biases"][:, 0].astype(np.int64)
+        self.nets = plan_sums(self._weights, self._biases, design.x, aligned=bool(design.classes))
+        self.is_table = design.inputs * design.input_bits <= TABLE_BITS
+        self.deciding: Plan = self.nets
+        # For each neuron, the least sum that does not rest, and the least that fires.
+        self.cuts = [(design.rests_from + 1, design.fires_from)] * design.neurons
+        small = design.inputs * design.input_bits <= SMALL_BITS and design.neurons <= SMALL_NEURONS
+        if small and not self.is_table and not design.classes:
+            self._shrink()
+        self.adding = max(self.nets.levels, self.deciding.levels)
+        self.levels = self.adding + (index_bits(design.classes) if design.classes else 1)
+
+    def stages_for(self, mhz: float | None) -> int:
+        """By default every level has a register, which an FPGA's cells give almost free."""
+        if mhz is None:
+            return 1 if self.is_table else self.levels
+        level_ns = LEVEL_NS * (1.5 if self.design.classes else 1)
+        if not 0 < mhz <= (most := 1_000 / (REGISTER_NS + level_ns)):
+            raise InputError(f"--clock is {mhz:g} MHz, but it can be above 0 and up to {most:.0f}")
+        return ceil_div(self.levels, int((1_000 / mhz - REGISTER_NS) / level_ns + 1e-9))
+
+    def every_net(self) -> tuple[Ints, Ints]:
+        """Every input, in the order of `in_x`, and its nets."""
+        d = self.design
+        numbers = np.arange(1 << d.inputs * d.input_bits)[:, None]
+        x = d.x.from_bits(numbers >> np.arange(d.inputs) * d.input_bits & (1 << d.input_bits) - 1)
+        return x, x @ self._weights.T + self._biases
+
+    def _shrink(self) -> None:
+        (x, nets), weights, cuts = self.every_net(), self._weights.copy(), list(self.cuts)
+        biases = self._biases.copy()
+        for n, own in enumerate(nets.T):
+            edges = np.unique(cuts[n])
+            if found := smallest_weights(x, np.searchsorted(edges, own, "right"), len(edges)):
+                weights[n], biases[n], cuts[n] = found[0], 0, (int(found[1][0]), int(found[1][-1]))
+        if (smaller := plan_sums(weights, biases, self.design.x)).cells < self.nets.cells:
+            self.deciding, self.cuts = smaller, cuts
+
+
+class FrozenNeurons(Core):
+    """A sample a cycle, answered `design.stages` cycles later.
+
+    x ──▶ shared adders ──▶ each neuron's adders ──▶ compare, or pick the winner ──▶ answer
+    """
+
+    def __init__(self, design: Neuron, state: State | None) -> None:
+        super().__init__(design, state, frozen=True)
+        self.design, self._compiled = design, Compiled(design, self.power_up)
+
+    def elaborate(self, platform: object) -> Module:
+        m, d, compiled = Module(), self.design, self._compiled
+        levels = Levels(m, self, compiled.levels, d.stages or compiled.levels)
+        sums = build_sums(levels, "adder", compiled.nets, self.in_x, compiled.adding)
+        if d.classes:
+            y, best = self._winner(levels, sums)
+            net = named(m, "winner_net", best + compiled.nets.sums[0].offset, shape_of(d.net))
+            level, answer, nets = compiled.levels - 1, {"out_y": y}, [net]
+        else:
+            level, answer = compiled.adding, self._decisions(levels, sums)
+            nets = [
+                named(m, f"net_{n}", total + planned.offset, shape_of(d.net))
+                for n, (total, planned) in enumerate(zip(sums, compiled.nets.sums, strict=True))
+            ]
+        levels.answer(level, out_net=Cat(nets))
+        if compiled.is_table:
+            level, answer = 0, self._tables()
+        levels.answer(level, **answer)
+        return m
+
+    def _tables(self) -> dict[str, Value]:
+        d, nets = self.design, self._compiled.every_net()[1]
+        if d.classes:
+            return {"out_y": looked_up(self.in_x, nets.argmax(axis=1).tolist())}
+        fires, between = nets >= d.fires_from, (nets > d.rests_from) & (nets < d.fires_from)
+        return {
+            port: Cat(looked_up(self.in_x, column)[0] for column in table.T.astype(int).tolist())
+            for port, table in (("out_y", fires), ("out_undecided", between))
+        }
+
+    def _decisions(self, levels: Levels, sums: list[Value]) -> dict[str, Value]:
+        compiled, fires, undecided = self._compiled, [], []
+        if compiled.deciding is not compiled.nets:
+            sums = build_sums(levels, "small", compiled.deciding, self.in_x, compiled.adding)
+        for total, planned, cuts in zip(sums, compiled.deciding.sums, compiled.cuts, strict=True):
+            low, high = (cut - planned.offset for cut in cuts)
+            fires.append(at_least(total, high))
+            if high - low == 1:
+                undecided.append(total == low)
+            else:
+                undecided.append(at_least(total, low) & ~fires[-1] if high > low else Const(0, 1))
+        return {"out_y": Cat(fires), "out_undecided": Cat(undecided)}
+
+    def _winner(self, levels: Levels, sums: list[Value]) -> tuple[Value, Value]:
+        """A knock-out, a round a level. Each round adds a bit to the winner's number."""
+        entries: list[tuple[Value, Value]] = [(Const(0, 0), total) for total in sums]
+        for level in range(self._compiled.adding, self._compiled.levels):
+            winners = []
+            for n in range(0, len(entries), 2):
+                (number, total), (rival, rival_total) = entries[n], entries[n : n + 2][-1]
+                later = rival_total > total if n + 1 < len(entries) else Const(0, 1)
+                later = named(levels.m, f"later_wins_{level}_{n}", later)
+                bits = Cat(Mux(later, rival, number), later) if len(number) else later
+                winners.append((bits, Mux(later, rival_total, total)))
+            entries = winners
+            if len(winners) > 1:
+                entries = [
+                    (
+                        levels.through(f"winner_{level}_{n}", number, level),
+                        levels.through(f"best_{level}_{n}", total, level),
+                    )
+                    for n, (number, total) in enumerate(winners)
+                ]
+        return entries[0]
