@@ -1,0 +1,108 @@
+"""How many tiles a design takes, and what to try when there are not enough."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from teachuse.errors import FitError
+from teachuse.export.module import Module
+from teachuse.wrappers.tinytapeout.gates import AREAS, Netlist
+from teachuse.wrappers.tinytapeout.pins import Chip
+
+# The sizes that the template offers, in µm, from TinyTapeout/tt-support-tools.
+TILES = {
+    "1x1": (161.00, 111.52),
+    "1x2": (161.00, 225.76),
+    "2x2": (334.88, 225.76),
+    "3x2": (508.76, 225.76),
+    "4x2": (682.64, 225.76),
+    "6x2": (1030.40, 225.76),
+    "8x2": (1378.16, 225.76),
+}
+LARGEST = list(TILES)[-1]
+# The template places at 60%. The difference is left for taps, the clock tree and buffers.
+UTILISATION = 0.5
+LEAST_AREA_A_BIT = AREAS["dfrtp_1"] + AREAS["mux2_1"]  # to hold it, and to choose when to load it
+USUAL_AREA_A_BIT = 80  # of a folded core's learned state, with the rest of the core shared out
+MOST_FROZEN_BITS, MOST_SAMPLE_BITS = 32_768, 4_096  # past these, synthesis is not tried
+
+
+def room(tiles: str) -> float:
+    """The area of cells that goes into a size."""
+    width, height = TILES[tiles]
+    return width * height * UTILISATION
+
+
+@dataclass(frozen=True)
+class Size:
+    tiles: str
+    netlist: Netlist
+
+    def describe(self) -> str:
+        netlist = self.netlist
+        share = UTILISATION * netlist.area / room(self.tiles)
+        return (
+            f"Estimated size: {self.tiles} tiles. {sum(netlist.cells.values()):,} sky130 cells "
+            f"({netlist.flip_flops:,} flip-flops) cover {netlist.area:,.0f} square microns, "
+            f"{share:.0%} of that size; {UTILISATION:.0%} is allowed. Synthesised, not placed or "
+            "timed."
+        )
+
+
+def _state_bits(module: Module) -> int:
+    """Frozen, a word of zero costs nothing."""
+    return sum(
+        r.word.bits
+        * (int(np.count_nonzero(module.state[r.name])) if module.frozen else r.rows * r.columns)
+        for r in module.design.layout.regions
+    )
+
+
+def _too_big(module: Module, cause: str, fits: str) -> FitError:
+    bits = _state_bits(module)
+    steps = ["a model with fewer inputs, classes, --input-bits or --weight-bits"]
+    if not module.frozen and module.terminal.lanes > 1 and bits * LEAST_AREA_A_BIT < room(LARGEST):
+        steps.insert(0, "fewer --lanes")
+    if not module.frozen and not module.blank and bits <= MOST_FROZEN_BITS:
+        steps.insert(0, "--frozen, which keeps no state in flip-flops")
+    return FitError(
+        f"this design is too big for Tiny Tapeout: {cause}. What would fit: {fits}. "
+        f"Try {'; or '.join(steps)}; or put it on an FPGA with `teachuse build`."
+    )
+
+
+def _against_largest(area: float) -> str:
+    return (
+        f"{area:,.0f} square microns of cells, and the largest size, {LARGEST} tiles, "
+        f"takes {room(LARGEST):,.0f}"
+    )
+
+
+def refuse_the_hopeless(module: Module) -> None:
+    """From the shapes alone, before any Verilog is made."""
+    bits, terminal = _state_bits(module), module.terminal
+    least = LEAST_AREA_A_BIT * (Chip(module).register_bits + (0 if module.frozen else bits))
+    sample_bits = terminal.inputs * terminal.x.bits
+    if module.frozen and bits > MOST_FROZEN_BITS:
+        cause = f"its frozen state is {bits:,} bits"
+        raise _too_big(module, cause, f"{MOST_FROZEN_BITS:,} bits at the very most")
+    if least > room(LARGEST):
+        cause = f"its flip-flops alone need {_against_largest(least)}"
+        if module.frozen:
+            most = room(LARGEST) / LEAST_AREA_A_BIT
+            raise _too_big(module, cause, f"a beat and an answer of far under {most:,.0f} bits")
+        usual = round(room(LARGEST) / USUAL_AREA_A_BIT, -2)
+        fits = f"about {usual:,.0f} bits of learned state with --lanes 1, where this has {bits:,}"
+        raise _too_big(module, cause, fits)
+    if sample_bits > MOST_SAMPLE_BITS:
+        cause = f"a sample is {sample_bits:,} bits"
+        raise _too_big(module, cause, f"{MOST_SAMPLE_BITS:,} bits at the very most")
+
+
+def size_for(module: Module, netlist: Netlist) -> Size:
+    for tiles in TILES:
+        if netlist.area <= room(tiles):
+            return Size(tiles, netlist)
+    share, bits = room(LARGEST) / netlist.area, _state_bits(module)
+    fits = f"about {share:.0%} of it, such as {int(share * bits):,} of its {bits:,} bits of state"
+    raise _too_big(module, f"it needs {_against_largest(netlist.area)}", fits)
