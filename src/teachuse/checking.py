@@ -58,6 +58,9 @@ class Comparison:
         self.result.first_mismatch = problem
         raise MismatchError(problem)
 
+    def _expected(self, samples: Samples) -> Answers:
+        return self.model.run(samples)
+
     def _words(self, state: State) -> Ints:
         return self.device.layout.flatten(state)[self._chosen] & self._masks
 
@@ -77,7 +80,7 @@ class Comparison:
             )
 
     def _answers(self, samples: Samples, got: Answers, when: str) -> None:
-        wanted, before = self.model.run(samples[: len(got)]), self.result.steps
+        wanted, before = self._expected(samples[: len(got)]), self.result.steps
         self.result.steps += len(got)
         if not len(got):
             return
@@ -134,6 +137,14 @@ class PinComparison(Comparison):
     def _read_words(self) -> Ints:
         return self.device.read_words(self._addresses) & self._masks
 
+    def _expected(self, samples: Samples) -> Answers:
+        raw = self.device.raw
+        return self.model.run(raw.encode(samples) if raw else samples)
+
+    def samples(self, rows: int, **mix: float) -> Samples:
+        samples, raw = super().samples(rows, **mix), self.device.raw
+        return raw.focused(self.random, samples) if raw else samples
+
     def silence(self) -> None:
         """An idle core must not answer."""
         nothing = self.samples(0)
@@ -160,7 +171,7 @@ class PinComparison(Comparison):
         before = self.device.layout.flatten(self.model.state)
         yield before, before
         for row in range(len(samples)):
-            self.model.run(samples[row : row + 1])
+            self._expected(samples[row : row + 1])
             after = self.device.layout.flatten(self.model.state)
             yield before, after
             before = after

@@ -51,11 +51,14 @@ class Measure(BaseModel):
     high: float
     unit: str = ""
     percent: bool = False  # it was written as 12%, and read as 0.12
+    whole: bool = False  # every value was a whole number, so hardware can take it raw
 
     @classmethod
     def of(cls, column: Column, unit: str) -> Self:
-        low, high = column.distinct_numbers[[0, -1]].tolist()
-        return cls(low=low, high=high, unit=unit, percent=column.has_fractions)
+        numbers, percent = column.distinct_numbers, column.has_fractions
+        low, high = numbers[[0, -1]].tolist()
+        whole = not percent and bool((numbers == np.floor(numbers)).all())
+        return cls(low=low, high=high, unit=unit, percent=percent, whole=whole)
 
     def undressed(self, column: Column) -> Column:
         column = without_unit(column, self.unit)

@@ -45,7 +45,7 @@ class Unchanged(_Rule):
 class _Measured(_Rule):
     measure: Measure | None = None
 
-    def _numbers(self, table: Table, column: Column, notes: list[str]) -> np.ndarray:
+    def numbers(self, table: Table, column: Column, notes: list[str]) -> np.ndarray:
         if self.measure is None:
             return numbers_of(table, column)
         return self.measure.numbers(table, column, notes)
@@ -69,7 +69,7 @@ class Scaled(_Measured):
         return 1 + (self.flag is not None)
 
     def encode(self, table: Table, column: Column, x: Format, notes: list[str]) -> np.ndarray:
-        numbers = self._numbers(table, column, notes)
+        numbers = self.numbers(table, column, notes)
         with np.errstate(over="ignore"):
             steps = round_half_up((numbers - self.offset) / self.step)
         codes = np.clip(steps, x.low, x.high)
@@ -102,7 +102,7 @@ class Levels(_Measured):
         return len(self.thresholds)
 
     def encode(self, table: Table, column: Column, x: Format, notes: list[str]) -> np.ndarray:
-        numbers = self._numbers(table, column, notes)
+        numbers = self.numbers(table, column, notes)
         if self.measure:
             self.measure.note_clipped(table, column, numbers, column.is_number, notes)
         if count := int(np.isnan(numbers).sum()):
@@ -123,19 +123,24 @@ class TwoValued(_Rule):
     off: int = 0
     on: int = 1
 
+    @property
+    def has_halfway(self) -> bool:
+        """Whether a code lies halfway between the two, for any third value."""
+        return (self.on - self.off) % 2 == 0
+
     def encode(self, table: Table, column: Column, x: Format, notes: list[str]) -> np.ndarray:
         texts, which = column.spelled()
         found = match(texts, self.values)[which]
         if len(rows := np.flatnonzero(found < 0)):
             cell = column.cell(rows[0])
-            if (self.on - self.off) % 2:  # no code lies halfway
+            if not self.has_halfway:
                 problem = f"expected {' or '.join(self.values)}, found {cell or 'an empty cell'}"
                 raise table.error(rows[0], column, problem)
             notes.append(_unseen(table, column, rows, "halfway between the two known values"))
         return np.array([self.off, self.on, (self.off + self.on) // 2])[found][:, None]
 
     def describe(self, x: Format) -> str:
-        neither = "" if (self.on - self.off) % 2 else f", else {(self.off + self.on) // 2}"
+        neither = f", else {(self.off + self.on) // 2}" * self.has_halfway
         return f"{self.off} for {self.values[0]}, {self.on} for {self.values[1]}{neither}"
 
 
@@ -171,6 +176,7 @@ class Pixels(_Rule):
     shape: tuple[PositiveInt, PositiveInt, PositiveInt]  # height, width, channels
     offset: float
     step: float = Field(gt=0)
+    whole_range: tuple[int, int] | None = None  # in training, if the pixels were whole numbers
 
     @property
     def width(self) -> int:

@@ -86,6 +86,7 @@ def pixels(
     if block.dtype.kind in "iu" or (some == np.floor(some)).all():
         step = 2.0 ** max(round(math.log2(step)) if bits == 1 else math.ceil(math.log2(step)), 0)
         offset = low if bits == 1 else low + (step // 2)
+        place["whole_range"] = math.floor(low), math.ceil(high)
         bits = min(bits, max(int((high - low) / step).bit_length(), 1))
     else:
         offset = low if bits == 1 else low + step / 2

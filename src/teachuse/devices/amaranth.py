@@ -44,11 +44,12 @@ class AmaranthDevice(Simulator):
     _open: ExitStack | None = None
 
     def _start(self, state: State, sources: Sources | None, vcd: Path | None) -> None:
-        if sources:
+        if sources and not sources.core:
             raise InputError("the amaranth device cannot read Verilog; use icarus or compiled")
         top, domain = Module(), ClockDomain("sync")
         top.domains += domain
-        top.submodules.core = core = self.design.core(state)
+        core = sources.core() if sources and sources.core else self.design.core(state)
+        top.submodules.core = core
         signals = {port.name: getattr(core, port.name) for port in self.ports}
         signals["rst"] = domain.rst  # pyright: ignore[reportAttributeAccessIssue]
         self._job: Callable[[Pins], Awaitable[Any]] | None = None

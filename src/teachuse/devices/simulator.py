@@ -1,6 +1,7 @@
 """A device that is a simulated core, driven through its pins alone."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,11 +9,12 @@ import numpy as np
 
 from teachuse.beats import from_ports, to_beats
 from teachuse.blocks import WAKE_CYCLES
+from teachuse.data.raw import RawInputs
 from teachuse.device import Device
 from teachuse.devices.exchange import HOLD_REPLY, HOLD_REQUEST, Exchange, Fault, Outcome
 from teachuse.errors import CheckError, ToolError
 from teachuse.fixed import Ints
-from teachuse.gateware.terminal import all_ports
+from teachuse.gateware.terminal import Core, all_ports
 from teachuse.nets.base import Design
 from teachuse.packing import pack, unpack
 from teachuse.state import State
@@ -31,6 +33,8 @@ class Sources:
     top: str
     defines: list[str] = field(default_factory=list)
     frozen: bool = False
+    raw: RawInputs | None = None  # if it holds the encoder
+    core: Callable[[], Core] | None = None  # what it was just written from, for Amaranth
 
 
 class ProtocolError(CheckError):
@@ -56,7 +60,8 @@ class Simulator(Device):
         sources: Sources | None = None,
         vcd: Path | None = None,
     ) -> None:
-        super().__init__(design.terminal, design.layout)
+        self.raw = raw = sources.raw if sources else None
+        super().__init__(raw.terminal(design.terminal) if raw else design.terminal, design.layout)
         if reason := self.missing():
             raise ToolError(reason)
         # SPRAM can only be loaded a word at a time, which is too much for a slow simulator.

@@ -1,15 +1,18 @@
 """One export of a network: its name, what it powers up with, and its Verilog."""
 
+import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
+from teachuse.data.raw import RawInputs
 from teachuse.errors import InputError
+from teachuse.export import encoding
 from teachuse.export.names import checked_name, name_from
 from teachuse.export.verilog import to_verilog
-from teachuse.gateware.terminal import all_ports
+from teachuse.gateware.terminal import Core, all_ports
 from teachuse.nets.base import Design
 from teachuse.network import Network
 from teachuse.state import State
@@ -17,6 +20,8 @@ from teachuse.stimulus import random_samples
 from teachuse.stream import Answers, Port, Samples, Terminal
 
 BLANK = "powers up blank"
+RAW = "takes raw values"
+DSP = "Its products are written for DSP blocks."
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +31,7 @@ class Module:
     name: str
     blank: bool = False
     frozen: bool = False
+    raw: RawInputs | None = None  # if an encoder stands before the core
 
     @classmethod
     def of(
@@ -39,6 +45,7 @@ class Module:
         stages: int | None = None,
         clock: float | None = None,
         dsp: bool = False,
+        with_encoder: bool = False,
     ) -> "Module":
         if blank and frozen:
             raise InputError("a frozen core cannot learn, so it cannot start blank; choose one")
@@ -49,7 +56,30 @@ class Module:
         elif stages is not None or clock is not None:
             raise InputError("--stages and --clock shape a frozen core; add --frozen")
         legal = name_from(network.name) if name is None else checked_name(name)
-        return cls(network, design, legal, blank, frozen)
+        raw = RawInputs.of(network.encoder, design.x) if with_encoder else None
+        return cls(network, design, legal, blank, frozen, raw)
+
+    @classmethod
+    def written(cls, network: Network, text: str) -> "Module | None":
+        """The export of `network` that a file's heading describes, if it has a core."""
+        top = re.search(r"^module (\w+)\s*\((.*?)\);", text, re.MULTILINE | re.DOTALL)
+        if not top or "in_valid" not in top[2]:
+            return None
+        heading = " ".join(text[: top.start()].replace("//", " ").split())
+        lanes = re.search(r"beat\(s\) of (\d+)", heading)
+        stages = re.search(r"logic has (\d+) stage", heading)
+        frozen = "in_teach" not in top[2]
+        module = cls.of(
+            network,
+            blank=BLANK in heading and not frozen,
+            frozen=frozen,
+            lanes=int(lanes[1]) if lanes else None,
+            stages=int(stages[1]) if stages else None,
+            dsp=DSP in heading,
+            with_encoder=RAW in heading,
+        )
+        design = module.design if stages else module.design.but(stages=None)
+        return replace(module, name=top[1], design=design)
 
     @property
     def state(self) -> State:
@@ -63,7 +93,7 @@ class Module:
     @property
     def terminal(self) -> Terminal:
         """The stream ports of the top module."""
-        return self.design.terminal
+        return self.raw.terminal(self.design.terminal) if self.raw else self.design.terminal
 
     @property
     def ports(self) -> list[Port]:
@@ -71,11 +101,13 @@ class Module:
 
     def stimulus(self, random: Generator, rows: int, *, teach: float = 0.5) -> Samples:
         """Random samples for the top module's ports. A frozen core's are all uses."""
-        return random_samples(random, self.terminal, rows, teach=0 if self.frozen else teach)
+        samples = random_samples(random, self.terminal, rows, teach=0 if self.frozen else teach)
+        return self.raw.focused(random, samples) if self.raw else samples
 
     def answers(self, samples: Samples, state: State | None = None) -> tuple[Answers, State]:
         """What the golden model answers, from `state` or else from power-up, and its state then."""
         model = self.design.model(self.state if state is None else state)
+        samples = self.raw.encode(samples) if self.raw else samples
         return model.run(samples.as_use() if self.frozen else samples), model.state
 
     @property
@@ -107,6 +139,11 @@ class Module:
         words[addresses] = layout.flatten(self.network.state) & (1 << bits) - 1
         return {self.state_file_name: "".join(f"{word:x}\n" for word in words.tolist())}
 
+    def core(self) -> Core:
+        """The top module, as an Amaranth component."""
+        core = self.design.core(self.state, frozen=self.frozen)
+        return encoding.with_encoder(core, self.raw) if self.raw else core
+
     def verilog(self) -> str:
         """The opening comment holds none of the user's own text."""
         design, terminal = self.design, self.design.terminal
@@ -117,8 +154,17 @@ class Module:
             f"A sample is {terminal.inputs} code(s) of {terminal.x}, in {terminal.beats} beat(s) "
             f"of {terminal.lanes}. {self.pace}",
         ]
+        if design.stages:
+            paragraphs[-1] += f" Its logic has {design.stages} stage(s)."
+        if design.dsps:
+            paragraphs[-1] += f" {DSP}"
+        if self.raw:
+            top = self.terminal
+            paragraphs.append(
+                f"It makes those codes itself: in_x {RAW}, {top.inputs} word(s) of {top.x} "
+                f"a sample, {top.lanes} a beat."
+            )
         fill = textwrap.TextWrapper(100, initial_indent="// ", subsequent_indent="// ").fill
-        core = design.core(self.state, frozen=self.frozen)
         # "Module" first: tools take a comment that opens with their own name for an order.
         heading = "\n//\n".join(map(fill, [f"Module {paragraphs[0]}", *paragraphs[1:]]))
-        return f"{heading}\n{to_verilog(core, self.name)}"
+        return f"{heading}\n{to_verilog(self.core(), self.name)}"

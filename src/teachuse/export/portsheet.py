@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 
 from teachuse.blocks import WAKE_CYCLES
+from teachuse.data.raw import RawColumn
+from teachuse.data.rules import Categories, Levels, Scaled, TwoValued
 from teachuse.export.module import Module
 from teachuse.state import Layout, Region
+from teachuse.stream import Terminal
 
 _MEANINGS = {
     "in_valid": "A beat is offered. It moves at a clock edge where `in_ready` is high too",
     "in_ready": "The core can take a beat",
-    "in_x": "{lanes} code(s) of {x}, the first in the low bits",
+    "in_x": "{lanes} {words} of {x}, the first in the low bits",
     "in_teach": "1 teach, 0 use; held through a sample's beats",
     "in_target": "{y}; held likewise",
     "in_skip": "A bit a node: 1 leaves it untaught; held likewise",
@@ -56,9 +59,59 @@ def _address(layout: Layout, region: Region) -> str:
     return " + ".join(terms) or "0"
 
 
+def _span(first: int, count: int) -> str:
+    return str(first) if count == 1 else f"{first} to {first + count - 1}"
+
+
+def _place(terminal: Terminal, word: int) -> str:
+    beat, lane = divmod(word, terminal.lanes)
+    low = lane * terminal.x.bits
+    bits = str(low) if terminal.x.bits == 1 else f"{low + terminal.x.bits - 1}:{low}"
+    return f"beat {beat}, `in_x[{bits}]`"
+
+
+def _to_send(column: RawColumn) -> str:
+    rule = column.rule
+    if column.ready:
+        return f"**The ready code**, not the value ({column.ready})"
+    if isinstance(rule, TwoValued) and not rule.has_halfway:
+        return f"The raw value; any other counts as {_text(rule.values[0])}"
+    if isinstance(rule, Scaled) and rule.flag is not None:
+        return f"The raw value; {column.usual} if missing, though the flag input stays 0"
+    if isinstance(rule, Categories) and "" in rule.values:
+        return "The raw value; the input for a missing one stays 0"
+    return "The raw value" + f"; {column.usual} if missing" * isinstance(rule, Scaled | Levels)
+
+
+def _inputs(module: Module) -> str:
+    terminal, raw, x = module.terminal, module.raw, module.design.x
+    rows, first = [], 0
+    for n, rule in enumerate(module.network.encoder.inputs):
+        place = _place(terminal, raw.spans[n].start if raw else first)
+        send = [_to_send(raw.columns[n])] if raw else []
+        code = _text(rule.describe(x))
+        rows.append((_span(first, rule.width), _text(rule.column), place, *send, code))
+        first += rule.width
+    if not raw:
+        return _table(["Input", "Column", "Starts at", "Code"], rows)
+    about = (
+        f"The encoder is inside. A sample is {terminal.inputs} raw word(s), each {terminal.x} "
+        f"({terminal.x.low} to {terminal.x.high}): one for each column or pixel. Clip a value "
+        "that lies beyond that range. The encoder adds no cycle; it is logic between `in_x` and "
+        "the core's first register."
+    )
+    if raw.why_ready:
+        about += (
+            f"\n\n**These cannot go in raw: {_text(raw.why_ready)}.** Work out their codes "
+            "yourself, and send a word for each of their inputs. A code passes unchanged if it "
+            f"lies from {x.low} to {x.high}, and is clipped otherwise."
+        )
+    return f"{about}\n\n{_table(['Input', 'Column', 'Starts at', 'Send', 'Code'], rows)}"
+
+
 def port_sheet(module: Module) -> str:
     design, encoder = module.design, module.network.encoder
-    terminal, layout = design.terminal, design.layout
+    terminal, layout = module.terminal, design.layout
     net = f"The net or score behind the answer, {terminal.net}"
     if design.classes:
         net = f"The winning class's net, {terminal.net}"
@@ -66,6 +119,7 @@ def port_sheet(module: Module) -> str:
         net = f"Each node's net or score, {terminal.net} each, node 0 in the low bits"
     fills = {
         "lanes": terminal.lanes,
+        "words": "raw word(s)" if module.raw else "code(s)",
         "x": terminal.x,
         "net": net,
         "y": "A class number" if design.classes else "A bit a node, node 0 in the low bit",
@@ -78,16 +132,6 @@ def port_sheet(module: Module) -> str:
     for port in module.ports:
         meaning = _MEANINGS[port.name].format(**fills)
         ports.append((f"`{port.name}`", "in" if port.is_input else "out", port.width, meaning))
-
-    inputs, first = [], 0
-    for rule in encoder.inputs:
-        beat, lane = divmod(first, terminal.lanes)
-        low = lane * terminal.x.bits
-        bits = str(low) if terminal.x.bits == 1 else f"{low + terminal.x.bits - 1}:{low}"
-        span = str(first) if rule.width == 1 else f"{first} to {first + rule.width - 1}"
-        place = f"beat {beat}, `in_x[{bits}]`"
-        inputs.append((span, _text(rule.column), place, _text(rule.describe(terminal.x))))
-        first += rule.width
 
     if terminal.nodes == len(encoder.targets) and not design.classes:
         header = ["Node", "Column", "0 means", "1 means"]
@@ -110,7 +154,7 @@ def port_sheet(module: Module) -> str:
         f"of a use is {design.timing.latency} cycles from its first beat to `out_valid`. "
         f"{module.pace}{wake * design.in_ram}",
         "## Inputs",
-        _table(["Input", "Column", "Starts at", "Code"], inputs),
+        _inputs(module),
     ]
     if encoder.left_out:
         left_out = [(_text(name), _text(why)) for name, why in encoder.left_out.items()]

@@ -7,7 +7,6 @@ from teachuse.blocks import WAKE_CYCLES
 from teachuse.export.module import Module
 from teachuse.fixed import Ints
 from teachuse.packing import to_ints
-from teachuse.stimulus import random_samples
 from teachuse.stream import Port, Samples
 
 MOST_STEPS, FEWEST_STEPS, CYCLES = 200, 4, 100_000
@@ -108,21 +107,21 @@ def _vectors(memory: str, ports: list[Port], values: dict[str, Ints]) -> list[st
 
 def testbench(module: Module) -> str:
     design, ports = module.design, module.ports
-    terminal, layout, random = design.terminal, design.layout, np.random.default_rng(0)
+    terminal, layout, random = module.terminal, design.layout, np.random.default_rng(0)
     steps = int(np.clip(CYCLES // design.timing.teach, FEWEST_STEPS, MOST_STEPS))
     # Uses come first, so that the power-up state is what answers them.
     samples = Samples.join(
         [
-            random_samples(random, terminal, steps // 2, teach=0),
-            random_samples(random, terminal, steps - steps // 2, teach=0 if module.frozen else 0.6),
+            module.stimulus(random, steps // 2, teach=0),
+            module.stimulus(random, steps - steps // 2, teach=0.6),
         ]
     )
     samples.x[0] = terminal.x.from_bits(np.zeros(terminal.inputs, int))
-    model = design.model(module.state)
+    answers, state = module.answers(samples)
     sent = [port for port in terminal.sample_ports if port in ports]
     received = [port for port in terminal.answer_ports if port in ports]
     vectors = _vectors("beat", sent, to_beats(terminal, samples))
-    vectors += _vectors("answer", received, to_ports(terminal, model.run(samples)))
+    vectors += _vectors("answer", received, to_ports(terminal, answers))
 
     words, word_memory, state_check = 0, "", ""
     if not module.frozen:
@@ -130,7 +129,7 @@ def testbench(module: Module) -> str:
         address_bits, word_bits = widths["state_addr"], widths["state_rdata"]
         words = min(layout.words, MOST_WORDS)
         chosen = np.linspace(0, layout.words - 1, words).astype(int)
-        values = layout.flatten(model.state)[chosen] & (1 << word_bits) - 1
+        values = layout.flatten(state)[chosen] & (1 << word_bits) - 1
         pairs = zip(layout.addresses()[chosen].tolist(), values.tolist(), strict=True)
         vectors += [
             f"    word[{n}] = {{{address_bits}'h{address:x}, {word_bits}'h{value:x}}};"

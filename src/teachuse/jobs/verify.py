@@ -1,22 +1,26 @@
 """`verify`: does the core do exactly what the model does?"""
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from teachuse import tools
 from teachuse.checking import Check, check, check_board, effort
+from teachuse.data.raw import RawInputs
 from teachuse.data.table import Table
 from teachuse.devices import SIMULATORS, is_board, simulator_class
 from teachuse.devices.simulator import Sources
 from teachuse.errors import CheckError, InputError, NoRowsError
-from teachuse.export.module import BLANK
+from teachuse.export.module import Module
 from teachuse.files import PathLike, check_output, read_file, write_files
 from teachuse.jobs.on_board import connect, load_onto
 from teachuse.network import Network, load
 from teachuse.progress import SILENT, Progress
+from teachuse.stream import Samples
 
 SECONDS = 3  # of random checking on each device
 FEWEST_STEPS = 24
@@ -45,6 +49,7 @@ def verify(
     vcd: PathLike | None = None,
     prove: bool = False,
     with_encoder: bool = False,
+    frozen: bool = False,
     steps: int | None = None,
     seed: int = 0,
     progress: Progress = SILENT,
@@ -52,20 +57,24 @@ def verify(
     """Compare answers and state on the devices `on`, or else on every simulator at hand.
 
     `verilog` names an exported file to check in place of a fresh core. `vcd` gets the waveform
-    of the first check that fails, or else of the first.
+    of the first check that fails, or else of the first. `with_encoder` and `frozen` check the
+    export that has those options.
     """
     network = load(model)
-    design, state, sources = network.design, network.state, None
     if seed < 0 or (steps is not None and steps < 1):
         raise InputError("--steps should be 1 or more, and --seed 0 or more")
     if vcd:
         check_output(Path(vcd), *(p for p in (model, data, verilog) if isinstance(p, str | Path)))
     if verilog:
-        sources, blank, lanes = _exported(Path(verilog))
-        design = design.but(lanes=lanes) if lanes else design
-        state = design.layout.blank() if blank else state
+        module = _exported(network, Path(verilog), frozen=frozen, with_encoder=with_encoder)
+    elif frozen or with_encoder:
+        module = _fresh(network, frozen=frozen, with_encoder=with_encoder)
+    else:
+        module = None
+    design, state = (module.design, module.state) if module else (network.design, network.state)
     try:
-        rows = None if data is None else network.samples(network.encoder.read(data))
+        table = None if data is None else network.encoder.read(data)
+        rows = None if table is None else network.samples(table)
     except NoRowsError as error:
         raise CheckError(f"{error}, so there is nothing to check") from None
 
@@ -77,14 +86,17 @@ def verify(
     )
     if "model" in names:
         raise InputError(f"verify compares with the model; choose from {', '.join(SIMULATORS)}")
-    if (vcd or verilog) and any(map(is_board, names)):
-        raise InputError("--vcd and --verilog go with a simulator, not a board")
+    if (vcd or module) and any(map(is_board, names)):
+        raise InputError(
+            "--vcd, --verilog, --frozen and --with-encoder go with a simulator, not a board"
+        )
+    also_encoder = bool(rows and not names and not module and _scales_whole_numbers(network))
     skipped = {}
     if not names:
         work = (2 * len(rows or ()) + FEWEST_STEPS) * design.timing.teach
         for name in SIMULATORS:
             simulator = simulator_class(name)
-            if sources and name == "amaranth":
+            if verilog and name == "amaranth":
                 continue
             if reason := simulator.missing():
                 skipped[name] = reason
@@ -96,8 +108,10 @@ def verify(
             else:
                 names.append(name)
         if not names:
-            names = ["icarus" if sources else "amaranth"]
+            names = ["icarus" if verilog else "amaranth"]
             skipped.pop(names[0])
+
+    raw_rows = cache(partial(_as_raw, progress=progress))
 
     def on_a_board(name: str) -> Check:
         """The board is left as it was found."""
@@ -108,33 +122,76 @@ def verify(
                 device.write_state(held)
         return replace(result, device=name)
 
-    def one(name: str, waves: Path | None = None) -> Check:
+    def one(name: str, sources: Sources | None, waves: Path | None, seconds: float) -> Check:
         if is_board(name):
             return on_a_board(name)
-        simulator = simulator_class(name)
-        affordable, words = effort(design, simulator.pace, SECONDS)
+        simulator, given = simulator_class(name), rows
+        if sources and sources.raw and table and rows:
+            given = raw_rows(sources.raw, table, rows)
+        affordable, words = effort(design, simulator.pace, seconds)
         with simulator(design, state, sources=sources, vcd=waves) as device:
             count = steps or max(min(affordable, 600 if waves else affordable), FEWEST_STEPS)
-            return check(device, state, steps=count, data=rows, seed=seed, words=words)
+            return check(device, state, steps=count, data=given, seed=seed, words=words)
 
     checks = []
     with tools.scratch() as folder:
+        if module and verilog:
+            sources = Sources([Path(verilog)], module.name, [], module.frozen, module.raw)
+        else:
+            sources = _written(module, folder) if module else None
         for name in names:
             progress.stage(f"Checking on {name}")
-            checks.append(one(name, folder / f"{name}.vcd" if vcd else None))
+            checks.append(one(name, sources, folder / f"{name}.vcd" if vcd else None, SECONDS))
+        readers = [name for name in names if name != "amaranth"]
+        if also_encoder and (design.in_spram or not readers):
+            skipped["the encoder"] = "ask for it with --with-encoder"
+        elif also_encoder:
+            progress.stage(f"Checking the encoder on {readers[0]}")
+            sources = _written(_fresh(network, frozen=False, with_encoder=True), folder)
+            name = f"{readers[0]} with encoder"
+            result = one(readers[0], sources, folder / f"{name}.vcd" if vcd else None, SECONDS / 3)
+            checks.append(replace(result, device=name))
         if vcd:
             shown = next((check for check in checks if not check.ok), checks[0])
             write_files({Path(vcd): (folder / f"{shown.device}.vcd").read_bytes()})
     return Verification(checks, skipped)
 
 
-def _exported(path: Path) -> tuple[Sources, bool, int | None]:
-    """The module in an exported file, whether it powers up blank, and its lanes."""
-    text = read_file(path).decode(errors="replace")
-    module = re.search(r"^module (\w+)\s*\((.*?)\);", text, re.MULTILINE | re.DOTALL)
-    if not module or "in_valid" not in module[2]:
+def _exported(network: Network, path: Path, *, frozen: bool, with_encoder: bool) -> Module:
+    module = Module.written(network, read_file(path).decode(errors="replace"))
+    if module is None:
         raise InputError(f"{path} holds no teachuse core; `teachuse verilog` writes one")
-    heading = " ".join(text[: module.start()].replace("//", " ").split())
-    lanes = re.search(r"beat\(s\) of (\d+)", heading)
-    sources = Sources([path], module[1], frozen="in_teach" not in module[2])
-    return sources, BLANK in heading, int(lanes[1]) if lanes else None
+    if frozen and not module.frozen:
+        raise InputError(f"{path} is not frozen; drop --frozen, or export it again with that")
+    if with_encoder and not module.raw and RawInputs.of(network.encoder, network.design.x):
+        raise InputError(f"{path} has no encoder; drop --with-encoder, or export it with that")
+    return module
+
+
+def _fresh(network: Network, *, frozen: bool, with_encoder: bool) -> Module:
+    # SPRAM would power up blank, and the model's own state would go unchecked.
+    network = replace(network, design=network.design.with_spram(False))
+    return Module.of(network, name="core", frozen=frozen, with_encoder=with_encoder)
+
+
+def _written(module: Module, folder: Path) -> Sources:
+    (folder / "core.v").write_text(module.verilog(), encoding="utf-8")
+    return Sources([folder / "core.v"], module.name, [], module.frozen, module.raw, module.core)
+
+
+def _scales_whole_numbers(network: Network) -> bool:
+    try:
+        raw = RawInputs.of(network.encoder, network.design.x)
+    except InputError:
+        return False
+    return raw is not None
+
+
+def _as_raw(raw: RawInputs, table: Table, rows: Samples, progress: Progress) -> Samples:
+    samples = replace(rows, x=raw.words(table, rows.x))
+    if len(unlike := np.flatnonzero((raw.encode(samples).x != rows.x).any(axis=1))):
+        progress.note(
+            f"{len(unlike)} row(s) have a cell that no raw word stands for, such as a missing "
+            f"one, first at {table.line(unlike[0])}. The nearest whole numbers were checked."
+        )
+    return samples

@@ -56,6 +56,7 @@ def verilog(
         stages=stages,
         clock=clock,
         dsp=dsp,
+        with_encoder=with_encoder,
     )
     announce_first_run(progress, "yosys")
     progress.stage("Writing Verilog")
@@ -67,7 +68,7 @@ def verilog(
         folder / f"{name}_tb.v",
         folder / f"{name}_ports.md",
         [folder / file for file in wrapped.files],
-        wrapped.notes,
+        [*(_notes_on_encoder(module) if with_encoder else []), *wrapped.notes],
     )
     write_files(
         {
@@ -78,3 +79,12 @@ def verilog(
         }
     )
     return export
+
+
+def _notes_on_encoder(module: Module) -> list[str]:
+    if not module.raw:
+        return ["Every column is its own code, so there is no scaling to put in."]
+    notes = [f"in_x takes raw values, each {module.terminal.x}."]
+    if ready := module.raw.why_ready:
+        notes.append(f"These cannot go in raw, so send their codes, as in the port sheet: {ready}.")
+    return notes
