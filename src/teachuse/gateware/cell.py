@@ -11,6 +11,29 @@ from typing import Any
 from amaranth import ClockSignal, Elaboratable, Instance, Module, Signal
 from amaranth.lib.memory import Memory
 
+# Yosys stops at "huge" on a chip that has no such RAM, and no attribute is for one chip alone.
+# But synth_ice40 flattens and synth_xilinx does not, so a hint outside the array's module
+# reaches only the first. It needs a gate of its own, or its wire is merged away too early.
+_SPRAM = """\
+module {module} (
+  input  wire clk,
+{ports}
+  output wire [{top}:0] read_data
+);
+  // This asks Yosys for iCE40 SPRAM, once flattened. low_bit is read_line[0], and costs nothing.
+`ifndef TEACHUSE_BLOCK_RAM
+  (* ram_style = "huge" *)
+`endif
+  wire low_bit;
+  assign low_bit = read_line[0] & (read_line[0] | write);
+  {module}_array array (
+    .clk(clk), .read_line({line}), .write(write), .write_data(write_data),
+    .read_data(read_data)
+  );
+endmodule
+
+"""
+
 
 @dataclass
 class MemoryModules:
@@ -25,7 +48,7 @@ class MemoryCell(Elaboratable):
     """`read_data` is line `read_line` of the cycle before.
 
     With `single_port`, a write goes to `read_line` and nothing is read. With `huge` as well,
-    synthesis makes it SPRAM, which powers up as noise.
+    synthesis for an iCE40 makes it SPRAM, which powers up as noise.
     """
 
     def __init__(
@@ -78,7 +101,14 @@ class MemoryCell(Elaboratable):
     def _verilog(self, module: str, zeroed: bool) -> str:
         top, last = self._width - 1, self._depth - 1
         ports = [f"  input  wire [{len(getattr(self, p)) - 1}:0] {p}," for p in self._ports()]
-        hint = 'ram_style = "huge"' if self._huge else "no_rw_check"
+        ports = [port.replace("[0:0] ", "") for port in ports]
+        outer = ""
+        if self._huge:
+            bits = len(self.read_line)
+            address = f"{{read_line[{bits - 1}:1], low_bit}}" if bits > 1 else "low_bit"
+            outer = _SPRAM.format(module=module, ports="\n".join(ports), top=top, line=address)
+            outer = outer if bits > 1 else outer.replace("read_line[0]", "read_line")
+            module += "_array"
         access = ["read_data <= lines[read_line];"]
         if self._writable and self._single_port:
             access = ["if (write) lines[read_line] <= write_data;", f"else {access[0]}"]
@@ -95,14 +125,14 @@ class MemoryCell(Elaboratable):
                 "  integer n;",
                 f"  initial for (n = 0; n <= {last}; n = n + 1) lines[n] = 0;",
             ]
-        return "\n".join(
+        return outer + "\n".join(
             [
                 f"module {module} (",
                 "  input  wire clk,",
-                *(port.replace("[0:0] ", "") for port in ports),
+                *ports,
                 f"  output reg  [{top}:0] read_data",
                 ");",
-                f"  (* {hint} *) reg [{top}:0] lines [0:{last}];",
+                f"  (* no_rw_check *) reg [{top}:0] lines [0:{last}];",
                 "  always @(posedge clk) begin",
                 *(f"    {statement}" for statement in access),
                 "  end",
