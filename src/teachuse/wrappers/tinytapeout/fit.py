@@ -23,8 +23,10 @@ LARGEST = list(TILES)[-1]
 # The template places at 60%. The difference is left for taps, the clock tree and buffers.
 UTILISATION = 0.5
 LEAST_AREA_A_BIT = AREAS["dfrtp_1"] + AREAS["mux2_1"]  # to hold it, and to choose when to load it
-USUAL_AREA_A_BIT = 80  # of a folded core's learned state, with the rest of the core shared out
-MOST_FROZEN_BITS, MOST_SAMPLE_BITS = 32_768, 4_096  # past these, synthesis is not tried
+USUAL_AREA_A_BIT = 55  # of a folded core's learned state, with the rest of the core shared out
+# Past these, synthesis is not tried. A bit of ROM takes about 1 µm², and a weight that is wired
+# in takes several adder cells.
+MOST_ROM_BITS, MOST_WIRED_WORDS, MOST_SAMPLE_BITS = 131_072, 4_096, 4_096
 
 
 def room(tiles: str) -> float:
@@ -63,7 +65,7 @@ def _too_big(module: Module, cause: str, fits: str) -> FitError:
     steps = ["a model with fewer inputs, classes, --input-bits or --weight-bits"]
     if not module.frozen and module.terminal.lanes > 1 and bits * LEAST_AREA_A_BIT < room(LARGEST):
         steps.insert(0, "fewer --lanes")
-    if not module.frozen and not module.blank and bits <= MOST_FROZEN_BITS:
+    if not module.frozen and not module.blank and bits <= MOST_ROM_BITS:
         steps.insert(0, "--frozen, which keeps no state in flip-flops")
     return FitError(
         f"this design is too big for Tiny Tapeout: {cause}. What would fit: {fits}. "
@@ -82,21 +84,21 @@ def refuse_the_hopeless(module: Module) -> None:
     """From the shapes alone, before any Verilog is made."""
     bits, terminal = _state_bits(module), module.terminal
     least = LEAST_AREA_A_BIT * (Chip(module).register_bits + (0 if module.frozen else bits))
-    sample_bits = terminal.inputs * terminal.x.bits
-    if module.frozen and bits > MOST_FROZEN_BITS:
-        cause = f"its frozen state is {bits:,} bits"
-        raise _too_big(module, cause, f"{MOST_FROZEN_BITS:,} bits at the very most")
     if least > room(LARGEST):
         cause = f"its flip-flops alone need {_against_largest(least)}"
-        if module.frozen:
-            most = room(LARGEST) / LEAST_AREA_A_BIT
-            raise _too_big(module, cause, f"a beat and an answer of far under {most:,.0f} bits")
-        usual = round(room(LARGEST) / USUAL_AREA_A_BIT, -2)
-        fits = f"about {usual:,.0f} bits of learned state with --lanes 1, where this has {bits:,}"
-        raise _too_big(module, cause, fits)
-    if sample_bits > MOST_SAMPLE_BITS:
-        cause = f"a sample is {sample_bits:,} bits"
-        raise _too_big(module, cause, f"{MOST_SAMPLE_BITS:,} bits at the very most")
+        most, usual = (room(LARGEST) / area for area in (LEAST_AREA_A_BIT, USUAL_AREA_A_BIT))
+        fits = f"about {round(usual, -2):,.0f} bits of state in one lane, where this has {bits:,}"
+        narrow = f"a beat and an answer of well under {most:,.0f} bits"
+        raise _too_big(module, cause, narrow if module.frozen else fits)
+    limits = [("bits in a sample", terminal.inputs * terminal.x.bits, MOST_SAMPLE_BITS)]
+    if module.frozen and module.design.in_ram:
+        limits.append(("bits of frozen state", bits, MOST_ROM_BITS))
+    elif module.frozen:
+        words = sum(int(np.count_nonzero(words)) for words in module.state.values())
+        limits.append(("non-zero words of frozen state", words, MOST_WIRED_WORDS))
+    for what, count, limit in limits:
+        if count > limit:
+            raise _too_big(module, f"it has {count:,} {what}", f"{limit:,} at the very most")
 
 
 def size_for(module: Module, netlist: Netlist) -> Size:

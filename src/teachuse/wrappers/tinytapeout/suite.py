@@ -68,7 +68,9 @@ def files(chip: Chip, sources: list[str], netlist: Netlist) -> dict[str, str]:
         # The template's versions. Its workflow takes any "failure" in results.xml for one.
         "requirements.txt": "cocotb==2.0.1\npytest==8.4.2\n",
         "tb.v": _TESTBENCH.format(top=chip.top),
-        "test.py": (package_files(__package__) / "bench.py").read_text(encoding="utf-8"),
+        "test.py": (package_files("teachuse.wrappers.tinytapeout") / "bench.py").read_text(
+            encoding="utf-8"
+        ),
         "vectors.json": vectors(chip),
         "estimate_netlist.v": netlist.verilog,
         "estimate_cells.v": cell_models(),
