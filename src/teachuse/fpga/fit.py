@@ -39,7 +39,9 @@ def _folded(design: Design, chip: Chip, link: bool, most_lanes: int) -> Design |
     """The design with as many lanes as fit, up to `most_lanes`."""
     for lanes in sorted({most_lanes, *(1 << n for n in range(8))}, reverse=True):
         with suppress(InputError):  # a kind may not take every number of lanes
-            if 1 <= lanes <= most_lanes and _fits(folded := design.but(lanes=lanes), chip, link):
+            if 1 <= lanes <= most_lanes and _fits(
+                folded := design.but(lanes=lanes, stages=None), chip, link
+            ):
                 return folded
     return None
 
@@ -57,9 +59,9 @@ def fitted_to(
     with `surely`, whatever might not.
     """
     chip = board.chip
-    design = design if frozen else _with_memory(design, chip, link)
+    design = (design if frozen else _with_memory(design, chip, link)).but(dsps=chip.dsps)
     if design.lanes is None and not _fits(design, chip, link):
-        narrowest = design.but(lanes=1)
+        narrowest = design.but(lanes=1, stages=None)
         smaller = narrowest if narrowest.rough_cells() < design.rough_cells() else design
         design = _folded(design, chip, link, design.lane_count) or smaller
     if not _fits(design, chip, link, FULL if surely else HOPELESS):

@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from teachuse.fixed import Ints
 from teachuse.gateware.ram import Ram
-from teachuse.gateware.terminal import Core, named, shape_of, words_of
+from teachuse.gateware.terminal import Core, named, registers_of, shape_of, words_of
 from teachuse.packing import pack, to_ints
 from teachuse.state import Region
 
@@ -23,18 +23,28 @@ class Bank:
 
     def __init__(self, m: Module, core: Core, region: Region) -> None:
         self._m, self.region, self._frozen = m, region, core.frozen
-        power_up = core.power_up[region.name]
+        power_up, self._ram = core.power_up[region.name], None
+        if region.lines == 1 and region.columns == region.lanes:
+            self.words: list[Value] = [*registers_of(region, power_up)[0]]
+            return
         init = lines_of(region, power_up) if power_up.any() else ()
         width = region.lanes * region.word.bits
         self._ram = Ram(m, region.name, width, region.lines, init, writable=not core.frozen)
         self.words = words_of(self._ram.data, region.word)
 
     def read(self, line: Value) -> None:
-        self._m.d.comb += self._ram.read_line.eq(line)
+        if self._ram:
+            self._m.d.comb += self._ram.read_line.eq(line)
 
     def write(self, enable: Value, line: Value, words: Sequence[Value]) -> None:
-        if not self._frozen:
-            self._ram.write(enable, line, Cat(word[: self.region.word.bits] for word in words))
+        if self._frozen:
+            return
+        data = Cat(word[: self.region.word.bits] for word in words)
+        if self._ram:
+            self._ram.write(enable, line, data)
+        else:
+            with self._m.If(enable):
+                self._m.d.sync += Cat(self.words).eq(data)
 
 
 def serve_state_port(m: Module, core: Core, banks: Sequence[Bank], idle: Value) -> None:

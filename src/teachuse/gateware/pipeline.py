@@ -5,7 +5,7 @@ from operator import or_
 from amaranth import Cat, Module, Mux, ResetSignal, Shape, Signal, Value
 
 from teachuse.gateware.sums import tree
-from teachuse.gateware.terminal import Core, delayed, held, named, shape_of
+from teachuse.gateware.terminal import Core, delayed, held, named, registers_of
 
 
 class Pipeline:
@@ -49,16 +49,7 @@ class Pipeline:
                 teach.eq(Cat(take & last_beat & core.in_teach, teach)),
             ]
 
-        self.words = {
-            region.name: [
-                [
-                    held(f"{region.name}_{row}_{column}", shape_of(region.word), int(word))
-                    for column, word in enumerate(words)
-                ]
-                for row, words in enumerate(core.power_up[region.name])
-            ]
-            for region in core.layout.regions
-        }
+        self.words = {r.name: registers_of(r, core.power_up[r.name]) for r in core.layout.regions}
         if not core.frozen:
             self._state_port(core, named(m, "serve", state_turn & ~valid.any() & ~core.state_ready))
 

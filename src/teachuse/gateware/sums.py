@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from amaranth import Const, Mux, Shape, Value
+from amaranth import Cat, Const, Mux, Shape, Value
 
 T = TypeVar("T")
 
@@ -31,7 +31,33 @@ def saturate(value: Value, bits: int) -> Value:
 
 
 def times(value: Value, constant: int) -> Value:
-    """`value` × a positive constant; a power of two is only wiring."""
-    if constant & constant - 1:
-        return value * constant
-    return value.shift_left(constant.bit_length() - 1)
+    """`value` × a positive constant, by shifts and adds, so that it takes no multiplier block."""
+    return total([value.shift_left(n) for n in range(constant.bit_length()) if constant >> n & 1])
+
+
+def moved(word: Value, amount: Value, down: Value) -> Value:
+    """A signed word plus `amount`, or less it; saturated. One carry chain does both."""
+    amount = amount.as_unsigned() if amount.shape().signed else Cat(amount, Const(0, 1))
+    return saturate(word + (amount ^ down.replicate(len(amount))).as_signed() + down, len(word))
+
+
+def nudged(word: Value, up: Value, down: Value) -> tuple[Value, Value]:
+    """A signed word moved by 1, unless it is at that end of its range; and whether it moved."""
+    up = up & (word != (1 << len(word) - 1) - 1)
+    down = down & (word != -(1 << len(word) - 1))
+    step = Cat(up | down, down.replicate(len(word) - 1))
+    return (word + step)[: len(word)].as_signed(), up | down
+
+
+def at_least(value: Value, bound: int) -> Value:
+    """`value` ≥ `bound`, as plain logic: a third of the cells of a carry chain."""
+    if value.shape().signed:
+        return at_least(Cat(value[:-1], ~value[-1]), bound + (1 << len(value) - 1))
+    if not 0 < bound < 1 << len(value):
+        return Const(bound <= 0, 1)
+    if len(value) == 1:
+        return value
+    half = len(value) // 2
+    high, low = divmod(bound, 1 << half)
+    above = at_least(value[half:], high + 1)
+    return above | (value[half:] == high) & at_least(value[:half], low)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from amaranth import Cat, Const, Module, Mux, ResetSignal, Shape, Signal, Value
 
+from teachuse.blocks import SHIFT_REGISTER_BITS
 from teachuse.gateware.bank import Bank, serve_state_port
 from teachuse.gateware.phases import Phases
 from teachuse.gateware.ram import Ram, awake
 from teachuse.gateware.sums import total
-from teachuse.gateware.terminal import Core, delayed, held, named
+from teachuse.gateware.terminal import Core, delayed, held, named, shift_in
 
 
 class Sweep:
@@ -47,7 +48,7 @@ class Sweep:
         m.d.comb += core.out_valid.eq(phase["answer"])
         take = named(m, "take", core.in_valid & core.in_ready)
         self.begin = named(m, "first_beat", take & (beat == 0))
-        sum_line = named(m, "sum_line", take | phase["sum"])
+        sum_line = named(m, "sum_line", take | phase["sum"]) if units > 1 else take
         learn_line = named(m, "learn_line", phase["learn"] & self.touch)
         pass_unit = named(m, "pass_unit", phase["learn"] & ~self.touch) if units > 1 else Const(0)
         unit_done = named(m, "unit_done", ((sum_line | learn_line) & last_beat) | pass_unit)
@@ -79,7 +80,7 @@ class Sweep:
         self.skip = delayed(m, "skip", core.in_skip, take)
 
         # What follows is valid with the line that the banks now give.
-        self.x = self._inputs(take, beat)
+        self.x = self._inputs(take, sum_line | learn_line, beat)
         self._summing, self.learning = Signal(name="summing"), Signal(name="learning")
         m.d.sync += [self._summing.eq(sum_line), self.learning.eq(learn_line)]
         self._first = delayed(m, "line_is_first", beat == 0)
@@ -90,11 +91,17 @@ class Sweep:
         self.live = [Const(1) if n < used_lanes else ~self._last for n in range(terminal.lanes)]
         self._idle = waiting & (beat == 0)
 
-    def _inputs(self, take: Value, beat: Value) -> Value:
+    def _inputs(self, take: Value, step: Value, beat: Value) -> Value:
         m, core = self._m, self._core
+        width, beats = len(core.in_x), core.terminal.beats
+        if beats == 1 or width * beats <= SHIFT_REGISTER_BITS:
+            ring = held("sample", width * beats)
+            with m.If(step if beats > 1 else take):
+                shift_in(
+                    m, [ring], [Mux(take, core.in_x, ring[:width]) if beats > 1 else core.in_x]
+                )
+            return ring[-width:]
         newest = delayed(m, "newest_beat", core.in_x, take)
-        if core.terminal.beats == 1:
-            return newest
         kept = Ram(m, "sample", len(core.in_x), core.terminal.beats)
         kept.write(take, beat, core.in_x)
         m.d.comb += kept.read_line.eq(beat)
@@ -107,7 +114,9 @@ class Sweep:
         registered = [delayed(m, f"term_{n}", term) for n, term in enumerate(terms)]
         first, last = delayed(m, "terms_first", self._first), delayed(m, "terms_last", self._last)
         result = held("sum", shape)
-        before = Mux(first, delayed(m, "sum_start", start), result)
+        # A lone unit's start stands still, and needs no delay.
+        start = delayed(m, "sum_start", start) if self.rows.region.rows > 1 else start
+        before = named(m, "sum_before", Mux(first, start, result), shape)
         with m.If(adding):
             m.d.sync += result.eq(total([*registered, before]))
         m.d.sync += [

@@ -8,8 +8,8 @@ from typing import Protocol
 from amaranth import Cat, Instance, Module, Shape, Signal, Value
 from amaranth.lib import wiring
 
-from teachuse.fixed import Format
-from teachuse.state import Layout, State
+from teachuse.fixed import Format, Ints
+from teachuse.state import Layout, Region, State
 from teachuse.stream import BIT, Port, Terminal
 
 TEACHING_PORTS = {"in_teach", "in_target", "in_skip", "out_changed", "out_full"}
@@ -50,6 +50,15 @@ def named(m: Module, name: str, value: Value, shape: Shape | None = None) -> Sig
 def held(name: str, shape: Shape | int | range, init: int = 0) -> Signal:
     """A register that `rst` leaves alone: learned state, or data behind a valid bit."""
     return Signal(shape, name=name, init=init, reset_less=True)
+
+
+def registers_of(region: Region, words: Ints) -> list[list[Signal]]:
+    """A register for each word of learned state, named by its row and column."""
+    shape = shape_of(region.word)
+    return [
+        [held(f"{region.name}_{row}_{column}", shape, word) for column, word in enumerate(line)]
+        for row, line in enumerate(words.tolist())
+    ]
 
 
 def delayed(m: Module, name: str, value: Value, enable: Value | int = 1) -> Signal:

@@ -149,4 +149,4 @@ def _within(board: Board | None, max_bytes: int | None, design: Design) -> Desig
             f"this {design.kind} has {design.layout.bytes:,} bytes of state, more than "
             f"--max-bytes {max_bytes}. Raise that, or drop the options that enlarge it."
         )
-    return fitted_to(design, board, surely=True) if board else design
+    return fitted_to(design, board, surely=True).but(dsps=0) if board else design

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from teachuse.blocks import blocks_for, sprams_for
+from teachuse.blocks import SHIFT_REGISTER_BITS, blocks_for, sprams_for
 from teachuse.device import Device
 from teachuse.errors import InputError
-from teachuse.fixed import Flags, Format, index_bits
+from teachuse.fixed import Flags, Format, ceil_div, index_bits
 from teachuse.state import Layout, State
 from teachuse.stream import Samples, Terminal
 
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 MAX_INPUTS = 65_536
 MAX_NODES = 4_096
 MAX_STATE_WORDS = 1 << 24
+DEFAULT_LOGIC_CELLS, MAX_LOGIC_CELLS = 8_000, 100_000  # past these, a frozen state stays in ROM
+REGISTER_NS, ADDING_NS, COMPARING_NS = 2.0, 4.5, 7.5  # on an iCE40 HX, routed
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,26 @@ class Timing:
     use: int  # between answers
     teach: int  # between answers, at worst
     latency: int  # from a use's first beat to its answer
+
+
+@dataclass(frozen=True)
+class Depth:
+    """Of a frozen core's logic."""
+
+    levels: int
+    stages: int  # by default
+    compares: bool = False
+
+    def stages_at(self, mhz: float | None) -> int:
+        if mhz is None:
+            return self.stages
+        level_ns = COMPARING_NS if self.compares else ADDING_NS
+        if not 0 < mhz <= (most := int(1_000 / (REGISTER_NS + level_ns))):
+            raise InputError(
+                f"--clock is {mhz:g} MHz, but it can be above 0 and up to {most}. For a faster "
+                f"chip, --stages {self.levels} is the deepest pipeline that helps."
+            )
+        return ceil_div(self.levels, int((1_000 / mhz - REGISTER_NS) / level_ns))
 
 
 @dataclass(frozen=True)
@@ -113,7 +135,7 @@ class Design(BaseModel):
 
     @cached_property
     def lane_count(self) -> int:
-        return self.lanes or self.default_lanes()
+        return self.lanes or (self.inputs if self.stages else self.default_lanes())
 
     @cached_property
     def terminal(self) -> Terminal:
@@ -138,7 +160,8 @@ class Design(BaseModel):
         if not self.in_ram:
             return []
         sample = Memory(self.lane_count * self.input_bits, self.terminal.beats)
-        return [*(Memory(r.lanes * r.word.bits, r.lines) for r in self.layout.regions), sample]
+        kept = [sample] if sample.width * sample.depth > SHIFT_REGISTER_BITS else []
+        return [*(Memory(r.lanes * r.word.bits, r.lines) for r in self.layout.regions), *kept]
 
     @property
     def block_rams(self) -> int:
@@ -161,12 +184,40 @@ class Design(BaseModel):
     def frozen_form(
         self, state: State, stages: int | None = None, mhz: float | None = None
     ) -> Self:
-        """The design whose frozen core holds `state` best."""
-        if stages or mhz:
-            raise InputError(
-                f"a frozen {self.kind} has a fixed pipeline; drop --stages and --clock"
+        """The design whose frozen core holds `state` best: as logic if it can, or else in ROM."""
+        shaped, cells = stages is not None or mhz is not None, self.logic_cells(state)
+        most = MAX_LOGIC_CELLS if self.lanes or shaped else DEFAULT_LOGIC_CELLS
+        if cells is None:
+            why = f"a frozen {self.kind} has a pipeline of its own"
+        elif self.lanes not in (None, self.inputs):
+            why = f"this core is folded; --lanes {self.inputs} would unfold it"
+        elif cells > most:
+            why = f"it would take about {cells:,} cells, and the limit is {most:,}"
+        elif stages is not None and mhz is not None:
+            raise InputError("give --stages or --clock, not both")
+        else:
+            return self.but(
+                stages=self.logic_depth(state).stages_at(mhz) if stages is None else stages
             )
+        if shaped:
+            raise InputError(f"--stages and --clock shape plain logic, but {why}")
         return self.with_spram(False)
+
+    def logic_cells(self, state: State | None = None) -> int | None:
+        """About what `state` takes as plain logic, if the kind has that form."""
+        return None
+
+    def logic_depth(self, state: State) -> Depth:
+        raise NotImplementedError
+
+    @property
+    def is_logic(self) -> bool:
+        """Whether it is frozen into plain logic, with nothing stored."""
+        return self.stages is not None and self.lane_count == self.inputs
+
+    @property
+    def logic_timing(self) -> Timing:
+        return Timing(1, self.stages or 1, self.stages or 1)
 
     @property
     def is_pipelined(self) -> bool:

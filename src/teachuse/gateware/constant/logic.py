@@ -1,4 +1,4 @@
-"""Feed-forward logic in levels, with registers spread among them; and planned adders built in it."""
+"""Feed-forward logic in levels, with registers spread among them, and planned adders in it."""
 
 from functools import reduce
 from operator import add
@@ -74,16 +74,26 @@ def build_sums(levels: Levels, name: str, plan: Plan, x: Value, ready: int) -> l
     ]
 
 
-def at_least(value: Value, bound: int) -> Value:
-    """Unsigned `value` ≥ `bound`, as plain logic: a third of the cells of a carry chain."""
-    if not 0 < bound < 1 << len(value):
-        return Const(bound <= 0, 1)
-    if len(value) == 1:
-        return value
-    half = len(value) // 2
-    high, low = divmod(bound, 1 << half)
-    above = at_least(value[half:], high + 1)
-    return above | (value[half:] == high) & at_least(value[:half], low)
+def largest(levels: Levels, name: str, sums: list[Value], rounds: range) -> tuple[Value, Value]:
+    """The first of the largest sums, and its number, as the last of the levels `rounds` finds them.
+
+    It is a knock-out, and each round adds a bit to the number.
+    """
+    entries: list[tuple[Value, Value]] = [(Const(0, 0), total) for total in sums]
+    for level in rounds:
+        winners = []
+        for n in range(0, len(entries), 2):
+            (number, total), (rival, rival_total) = entries[n], entries[n : n + 2][-1]
+            later = rival_total > total if n + 1 < len(entries) else Const(0, 1)
+            later = named(levels.m, f"{name}_{level}_{n}_later_wins", later)
+            number = Cat(Mux(later, rival, number), later) if len(number) else later
+            total = Mux(later, rival_total, total)
+            if level != rounds[-1]:
+                number = levels.through(f"{name}_{level}_{n}_number", number, level)
+                total = levels.through(f"{name}_{level}_{n}", total, level)
+            winners.append((number, total))
+        entries = winners
+    return entries[0]
 
 
 def looked_up(index: Value, table: list[int]) -> Value:

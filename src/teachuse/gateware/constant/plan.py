@@ -104,12 +104,11 @@ def _runs(columns: Columns, last: bool = False) -> list[tuple[int, list[Wires]]]
             # A short adder spends its cells on getting in and out of the carry chain.
             if height == 2 and end - start == 1 and not last:
                 break
-            carry_in = height > 2 and (height > len(columns[start + 1]) or height == 3)
             operands = [
                 [columns[at].pop() if columns[at] else ZERO for at in range(start, end)]
                 for _ in range(2)
             ]
-            runs.append((start, [*operands, [columns[start].pop()]] if carry_in else operands))
+            runs.append((start, [*operands, [columns[start].pop()]] if height > 2 else operands))
     return runs
 
 

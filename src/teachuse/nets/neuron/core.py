@@ -1,14 +1,23 @@
 """Cores of the perceptron and the threshold logic unit: parallel in registers, or folded."""
 
-from amaranth import Array, Cat, Const, Module, Mux, Value, signed
+from dataclasses import replace
+
+from amaranth import Array, Cat, Const, Module, Mux, Signal, Value, signed
 
 from teachuse.gateware.contest import Contest, Entry, best
 from teachuse.gateware.pipeline import Pipeline
-from teachuse.gateware.sums import saturate, times, total
+from teachuse.gateware.products import Term, paired_terms, product, staged_total
+from teachuse.gateware.sums import at_least, moved, nudged, saturate, times
 from teachuse.gateware.sweep import Sweep
 from teachuse.gateware.terminal import Core, delayed, held, named, shape_of, shift_in, words_of
 from teachuse.nets.neuron.design import Neuron
 from teachuse.state import State
+
+
+def _stepped(word: Value, step: int, go: Value, up: Value) -> Value:
+    if step == 1:
+        return nudged(word, go & up[0], go & ~up[0])[0]
+    return saturate(word + Mux(go, Mux(up, Const(step), Const(-step)), 0), len(word))
 
 
 class _Neurons(Core):
@@ -16,33 +25,31 @@ class _Neurons(Core):
         self.design = design
         super().__init__(design, state, frozen=frozen)
 
-    def _product(self, weight: Value, x: Value) -> Value:
-        word = self.design.x
-        if word.bipolar:
+    def _product(self, m: Module, name: str, weight: Value, x: Value, in_dsp: bool) -> Value:
+        if self.design.bipolar:
             return Mux(x, weight, -weight)
-        return (
-            Mux(x, weight, Const(0, signed(1))) if len(x) == 1 and not word.signed else weight * x
-        )
+        return weight * x if in_dsp else product(m, name, weight, x)
 
     def _taught_weight(self, weight: Value, x: Value, up: Value) -> Value:
         d = self.design
         if d.bipolar:
-            move = Mux(x == up, Const(d.step), Const(-d.step))
-        else:
-            move = times(Mux(up, x, -x), d.step)
-        return saturate(weight + move, d.weight_bits)
+            return _stepped(weight, d.step, Const(1), x == up)
+        if d.input_bits == 1:
+            return _stepped(weight, d.step, x[0], up ^ d.signed)
+        return moved(weight, times(x, d.step), ~up)
 
     def _taught_bias(self, bias: Value, up: Value) -> Value:
-        d = self.design
-        return saturate(bias + Mux(up, Const(d.bias_step), Const(-d.bias_step)), d.bias_bits)
+        return _stepped(bias, self.design.bias_step, Const(1), up)
 
     def _decision(self, net: Value) -> tuple[Value, Value]:
-        fires, rests = net >= self.design.fires_from, net <= self.design.rests_from
-        return fires, ~fires & ~rests
+        fires = at_least(net, self.design.fires_from)
+        return fires, ~fires & at_least(net, self.design.rests_from + 1)
 
     def _falls_short(self, net: Value, target: Value) -> Value:
         d = self.design
-        return Mux(target, net < d.fires_from + d.lead, net > d.rests_from - d.lead)
+        return Mux(
+            target, ~at_least(net, d.fires_from + d.lead), at_least(net, d.rests_from - d.lead + 1)
+        )
 
     def _lead_is_short(self, target: Value, target_net: Value, rival_net: Value) -> Value:
         return (target < self.design.neurons) & (target_net - rival_net <= self.design.lead)
@@ -64,14 +71,7 @@ class ParallelNeurons(_Neurons):
         xs = [named(m, f"x_{i}", x) for i, x in enumerate(words_of(pipe.x, d.x))]
         weights, biases = pipe.words["weights"], [row[0] for row in pipe.words["biases"]]
 
-        nets = []
-        for n, row in enumerate(weights):
-            terms = [self._product(weight, x) for weight, x in zip(row, xs, strict=True)]
-            if d.input_bits > 1:
-                terms = [pipe.stage(f"product_{n}_{i}", term) for i, term in enumerate(terms)]
-            net = named(m, f"sum_{n}", total([*terms, biases[n]]), shape_of(d.net))
-            nets.append(pipe.stage(f"net_{n}", net))
-
+        nets = [self._net(m, pipe, n, xs) for n in range(d.neurons)]
         lessons = self._classes(m, pipe, nets) if d.classes else self._layer(m, pipe, nets)
         changes = []
         for n, (short, up) in enumerate(lessons):
@@ -87,6 +87,20 @@ class ParallelNeurons(_Neurons):
         with m.If(pipe.advance):
             m.d.sync += self.out_changed.eq(Cat(changes).any())
         return m
+
+    def _net(self, m: Module, pipe: Pipeline, n: int, xs: list[Signal]) -> Value:
+        d, weights = self.design, pipe.words["weights"][n]
+        whole = d.inputs if d.bipolar else d.dsp_lanes
+        terms = [
+            Term.of(self._product(m, "", w, x, in_dsp=True))
+            for w, x in zip(weights[:whole], xs, strict=False)
+        ]
+        terms += paired_terms(m, f"chosen_{n}", weights[whole:], xs[whole:])
+        terms[0] = Term.of(pipe.words["biases"][n][0]).plus(terms[0])
+        staged = [
+            replace(t, value=pipe.stage(f"term_{n}_{i}", t.value)) for i, t in enumerate(terms)
+        ]
+        return named(m, f"net_{n}", staged_total(f"sum_{n}", staged, pipe.stage), shape_of(d.net))
 
     def _layer(self, m: Module, pipe: Pipeline, nets: list[Value]) -> list[tuple[Value, Value]]:
         fires, undecided = zip(*map(self._decision, nets), strict=True)
@@ -130,7 +144,10 @@ class FoldedNeurons(_Neurons):
         sweep = Sweep(m, self)
         lanes = list(zip(sweep.rows.words, words_of(sweep.x, d.x), sweep.live, strict=True))
         bias = sweep.sides.words[0]
-        terms = [Mux(live, self._product(w, x), Const(0, signed(1))) for w, x, live in lanes]
+        terms = [
+            Mux(live, self._product(m, f"product_{n}", w, x, n < d.dsp_lanes), Const(0, signed(1)))
+            for n, (w, x, live) in enumerate(lanes)
+        ]
         net = sweep.accumulate(terms, bias, shape_of(d.net))
 
         raise_unit = self._classes(m, sweep, net) if d.classes else self._layer(m, sweep, net)

@@ -4,14 +4,14 @@ from abc import abstractmethod
 from fractions import Fraction
 from functools import cached_property
 from math import floor
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
-from teachuse.errors import InputError
-from teachuse.fixed import Format, Ints, exact
-from teachuse.nets.base import Design, Model, Timing
+from teachuse.blocks import dsps_for
+from teachuse.fixed import Format, Ints, ceil_div, exact, index_bits
+from teachuse.nets.base import Depth, Design, Model, Timing
 from teachuse.state import Layout, Region, State
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 MAX_NET_BITS = 62
 MAX_REGISTER_WORDS = 4_096  # past this a core uses RAM, whatever its lanes
 SMALL_NODE_CELLS = 3_800
-DEFAULT_LOGIC_CELLS, MAX_LOGIC_CELLS = 8_000, 100_000  # past these, frozen weights stay in a ROM
 
 
 Exact = Annotated[Fraction, BeforeValidator(exact), PlainSerializer(str)]
@@ -130,73 +129,68 @@ class Neuron(Design):
         return Layout((weights, biases))
 
     @property
-    def is_logic(self) -> bool:
-        """Whether it is frozen into adders, with no weights to store."""
-        return self.stages is not None and self.lane_count == self.inputs
-
-    @property
     def in_ram(self) -> bool:
         large = self.neurons * self.inputs > MAX_REGISTER_WORDS
         return not self.is_logic and (self.lane_count < self.inputs or large)
 
-    def frozen_form(
-        self, state: State, stages: int | None = None, mhz: float | None = None
-    ) -> Self:
-        from teachuse.nets.neuron.frozen import Compiled
-
-        shaped = stages is not None or mhz is not None
-        cells = self._logic_cells(int(np.abs(state["weights"]).max()).bit_length() + 1)
-        most = MAX_LOGIC_CELLS if self.lanes or shaped else DEFAULT_LOGIC_CELLS
-        if cells > most or self.lanes not in (None, self.inputs):
-            if shaped:
-                why = f"take about {cells:,} cells; the limit is {most:,}"
-                why = why if cells > most else f"need --lanes {self.inputs}"
-                raise InputError(f"--stages and --clock are for adders, which here would {why}")
-            return self
-        if stages is None:
-            stages = Compiled(self, state).stages_for(mhz)
-        elif mhz is not None:
-            raise InputError("give --stages or --clock, not both")
-        return self.but(stages=stages)
-
-    def _logic_cells(self, weight_bits: int) -> int:
+    def logic_cells(self, state: State | None = None) -> int:
         """A weight has about one signed digit in three bits."""
-        digits = self.inputs * self.input_bits * (weight_bits + 1) // 3
+        bits = int(np.abs(state["weights"]).max()).bit_length() + 1 if state else self.weight_bits
+        digits = self.inputs * self.input_bits * (bits + 1) // 3
         return self.neurons * (digits + self.net.bits * (4 if self.classes else 2))
 
+    def logic_depth(self, state: State) -> Depth:
+        from teachuse.nets.neuron.frozen import Compiled
+
+        return Compiled(self, state).depth
+
     def default_lanes(self) -> int:
-        if self.stages:
-            return self.inputs
         if self.inputs * self.input_bits <= 64 and self._register_cells() <= SMALL_NODE_CELLS:
             return self.inputs
         # Lines of 64 bits; a large net affords more multipliers than a small one.
         most = 8 if self.input_bits == 1 else 2 if self.neurons * self.inputs < 4096 else 4
         return max(1, min(most, self.inputs // 2))
 
-    def _lane_cells(self) -> int:
-        multiplier = 0 if self.input_bits == 1 else 2.6 * self.input_bits * self.weight_bits
-        return int(8 * self.weight_bits + multiplier)
+    def _lane_cells(self, in_dsp: bool = False) -> int:
+        rows = 0 if self.input_bits == 1 or in_dsp else self.input_bits
+        return int(6.5 * self.weight_bits + 1.35 * rows * (self.weight_bits + 2))
 
-    def _register_cells(self) -> int:
-        return 30 + self.neurons * (self.inputs * self._lane_cells() + 6 * self.bias_bits)
+    def _lanes_cells(self, lanes: int, in_dsps: int) -> int:
+        return (lanes - in_dsps) * self._lane_cells() + in_dsps * self._lane_cells(in_dsp=True)
+
+    def _register_cells(self, in_dsps: int = 0) -> int:
+        neuron = self._lanes_cells(self.inputs, in_dsps) + 6 * self.bias_bits
+        return 30 + self.neurons * (neuron + 6 * self.net.bits * bool(self.classes))
 
     def rough_cells(self) -> int:
         if self.is_logic:
-            return self._logic_cells(self.weight_bits)
+            return self.logic_cells()
         if not self.in_ram:
-            return self._register_cells()
+            return self._register_cells(self.dsp_lanes)
         answers = self.outputs * (2 * self.net.bits + 20) + 5 * self.net.bits * bool(self.classes)
-        return 130 + self.lane_count * self._lane_cells() + 8 * self.net.bits + answers
+        return (
+            100 + self._lanes_cells(self.lane_count, self.dsp_lanes) + 8 * self.net.bits + answers
+        )
+
+    @property
+    def dsp_lanes(self) -> int:
+        """How many of the lanes (of each neuron, in a register core) multiply in DSP blocks."""
+        if self.input_bits == 1 or self.is_logic:
+            return 0
+        each = dsps_for(self.weight_bits, self.input_bits + (not self.signed))
+        return min(self.dsps // (each * (1 if self.in_ram else self.neurons)), self.lane_count)
 
     @property
     def pipeline_stages(self) -> int:
-        """Register core: the sample, the products (if multiplied), the nets, the winner."""
-        return 2 + (self.input_bits > 1) + bool(self.classes)
+        """Register core: the sample, the first terms, each round of adding them, the winner."""
+        whole = self.inputs if self.bipolar else self.dsp_lanes
+        terms = whole + self.input_bits * ceil_div(self.inputs - whole, 2)
+        return 2 + index_bits(terms) + bool(self.classes)
 
     @property
     def timing(self) -> Timing:
-        if self.is_logic and self.stages:
-            return Timing(1, self.stages, self.stages)
+        if self.is_logic:
+            return self.logic_timing
         if not self.in_ram:
             return Timing(1, self.pipeline_stages + 1, self.pipeline_stages + 1)
         beats = self.terminal.beats

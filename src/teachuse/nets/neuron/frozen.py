@@ -1,20 +1,20 @@
 """Neurons whose weights are constants: only the adders that those weights need."""
 
 import numpy as np
-from amaranth import Cat, Const, Module, Mux, Value
+from amaranth import Cat, Const, Module, Value
 
-from teachuse.errors import InputError
-from teachuse.fixed import Ints, ceil_div, index_bits
-from teachuse.gateware.constant.logic import Levels, at_least, build_sums, looked_up
+from teachuse.fixed import Ints, index_bits
+from teachuse.gateware.constant.logic import Levels, build_sums, largest, looked_up
 from teachuse.gateware.constant.plan import Plan, plan_sums
+from teachuse.gateware.sums import at_least
 from teachuse.gateware.terminal import Core, named, shape_of
+from teachuse.nets.base import Depth
 from teachuse.nets.neuron.design import Neuron
 from teachuse.nets.neuron.smallest import smallest_weights
 from teachuse.state import State
 
 TABLE_BITS = 6  # with so few input bits, the answer is a truth table
 SMALL_BITS, SMALL_NEURONS = 12, 16  # with so few, smaller weights that answer alike are sought
-REGISTER_NS, LEVEL_NS = 1.5, 4.0  # on an iCE40 HX, routed
 
 
 class Compiled:
@@ -32,16 +32,10 @@ class Compiled:
         if small and not self.is_table and not design.classes:
             self._shrink()
         self.adding = max(self.nets.levels, self.deciding.levels)
-        self.levels = self.adding + (index_bits(design.classes) if design.classes else 1)
-
-    def stages_for(self, mhz: float | None) -> int:
-        """By default every level has a register, which an FPGA's cells give almost free."""
-        if mhz is None:
-            return 1 if self.is_table else self.levels
-        level_ns = LEVEL_NS * (1.5 if self.design.classes else 1)
-        if not 0 < mhz <= (most := 1_000 / (REGISTER_NS + level_ns)):
-            raise InputError(f"--clock is {mhz:g} MHz, but it can be above 0 and up to {most:.0f}")
-        return ceil_div(self.levels, int((1_000 / mhz - REGISTER_NS) / level_ns + 1e-9))
+        levels = self.adding + (index_bits(design.classes) if design.classes else 1)
+        # Many single bits pass a level by, and would each need a cell just to wait in.
+        stages = max(levels // 2, 1) if design.input_bits == 1 else levels
+        self.depth = Depth(levels, 1 if self.is_table else stages, bool(design.classes))
 
     def every_net(self) -> tuple[Ints, Ints]:
         """Every input, in the order of `in_x`, and its nets."""
@@ -70,15 +64,17 @@ class FrozenNeurons(Core):
     def __init__(self, design: Neuron, state: State | None) -> None:
         super().__init__(design, state, frozen=True)
         self.design, self._compiled = design, Compiled(design, self.power_up)
+        self.depth = self._compiled.depth
 
     def elaborate(self, platform: object) -> Module:
         m, d, compiled = Module(), self.design, self._compiled
-        levels = Levels(m, self, compiled.levels, d.stages or compiled.levels)
+        depth = self.depth
+        levels = Levels(m, self, depth.levels, d.stages or depth.stages)
         sums = build_sums(levels, "adder", compiled.nets, self.in_x, compiled.adding)
         if d.classes:
-            y, best = self._winner(levels, sums)
+            y, best = largest(levels, "best", sums, range(compiled.adding, depth.levels))
             net = named(m, "winner_net", best + compiled.nets.sums[0].offset, shape_of(d.net))
-            level, answer, nets = compiled.levels - 1, {"out_y": y}, [net]
+            level, answer, nets = depth.levels - 1, {"out_y": y}, [net]
         else:
             level, answer = compiled.adding, self._decisions(levels, sums)
             nets = [
@@ -113,25 +109,3 @@ class FrozenNeurons(Core):
             else:
                 undecided.append(at_least(total, low) & ~fires[-1] if high > low else Const(0, 1))
         return {"out_y": Cat(fires), "out_undecided": Cat(undecided)}
-
-    def _winner(self, levels: Levels, sums: list[Value]) -> tuple[Value, Value]:
-        """A knock-out, a round a level. Each round adds a bit to the winner's number."""
-        entries: list[tuple[Value, Value]] = [(Const(0, 0), total) for total in sums]
-        for level in range(self._compiled.adding, self._compiled.levels):
-            winners = []
-            for n in range(0, len(entries), 2):
-                (number, total), (rival, rival_total) = entries[n], entries[n : n + 2][-1]
-                later = rival_total > total if n + 1 < len(entries) else Const(0, 1)
-                later = named(levels.m, f"later_wins_{level}_{n}", later)
-                bits = Cat(Mux(later, rival, number), later) if len(number) else later
-                winners.append((bits, Mux(later, rival_total, total)))
-            entries = winners
-            if len(winners) > 1:
-                entries = [
-                    (
-                        levels.through(f"winner_{level}_{n}", number, level),
-                        levels.through(f"best_{level}_{n}", total, level),
-                    )
-                    for n, (number, total) in enumerate(winners)
-                ]
-        return entries[0]

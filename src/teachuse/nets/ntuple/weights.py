@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from teachuse.gateware.bank import lines_of
 from teachuse.gateware.counter import Counter
 from teachuse.gateware.ram import Ram
-from teachuse.gateware.sums import tree
+from teachuse.gateware.sums import nudged, tree
 from teachuse.gateware.terminal import Core, delayed, held, later, named, words_of
 
 STAGES = 3  # from a line's number to its words
@@ -80,11 +80,9 @@ class Weights:
 
         new_words, moves = [], []
         for n, word in enumerate(self.words):
-            up = named(m, f"up_{n}", ups[n] & (word != region.word.high))
-            down = named(m, f"down_{n}", downs[n] & (word != region.word.low))
-            step = Cat(up | down, down.replicate(len(word) - 1))
-            new_words.append(Mux(replaced[n], core.state_wdata, (word + step)[: len(word)]))
-            moves.append(up | down)
+            taught, move = nudged(word, ups[n], downs[n])
+            new_words.append(Mux(replaced[n], core.state_wdata, taught.as_unsigned()))
+            moves.append(move)
         new_line = delayed(m, "new_line", Mux(clearing, 0, Cat(new_words)))
         rewrite = named(m, "rewrite", learning | (arrived & real & core.state_write))
         self._ram.write(later(m, "writing", rewrite | clearing, 1), address, new_line)

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from teachuse.fixed import Format, Ints, ceil_div
-from teachuse.nets.base import Design, Model, Timing
+from teachuse.nets.base import Depth, Design, Model, Timing
 from teachuse.state import Layout, Region, State
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Tan(Design):
 
     @property
     def in_ram(self) -> bool:
-        return not self.is_table
+        return not self.is_table and not self.is_logic
 
     @property
     def can_fill(self) -> bool:
@@ -89,7 +89,20 @@ class Tan(Design):
         )
         return Layout((patterns, marks))
 
+    def logic_cells(self, state: State | None = None) -> int:
+        patterns = int((state["marks"] >= TAUGHT).any(axis=1).sum()) if state else self.slots
+        if self.pattern_bits <= TABLE_BITS:
+            return 10 + (self.outputs << self.pattern_bits) // 2
+        return 10 + patterns * (3 * self.pattern_bits // 2 + 3 * self.outputs * self.net.bits)
+
+    def logic_depth(self, state: State) -> Depth:
+        from teachuse.nets.tan.frozen import FrozenTan
+
+        return FrozenTan(self, state).depth
+
     def rough_cells(self) -> int:
+        if self.is_logic:
+            return self.logic_cells()
         if self.is_table:
             return 30 + self.outputs * self.slots * (2 * self.pattern_bits + 6)
         return 400 + 8 * self.lane_count * self.input_bits + 45 * self.outputs
@@ -97,6 +110,8 @@ class Tan(Design):
     @property
     def timing(self) -> Timing:
         beats = self.terminal.beats
+        if self.is_logic:
+            return self.logic_timing
         if self.is_table:
             return Timing(beats, beats + 2, beats + 2)
         use = self.slots * beats + 5
@@ -148,5 +163,8 @@ class Tan(Design):
 
     def core(self, state: State | None = None, *, frozen: bool = False) -> "Core":
         from teachuse.nets.tan.core import TanStore, TanTable
+        from teachuse.nets.tan.frozen import FrozenTan
 
+        if self.is_logic:
+            return FrozenTan(self, state)
         return (TanTable if self.is_table else TanStore)(self, state, frozen=frozen)
