@@ -157,3 +157,12 @@ def test_bits_need_no_encoder(and_csv, tmp_path):
     export = teachuse.verilog(trained(and_csv), tmp_path, with_encoder=True)
     assert "its own code" in export.notes[0]
     assert teachuse.verify(trained(and_csv), on="amaranth", frozen=True, steps=24).ok
+
+
+def test_a_bipolar_input_has_no_code_for_a_third_value(csv):
+    network = trained(csv("a,t,y\n3,u,1\n9,u,0\n3,v,0\n9,v,0\n"), bipolar=True)
+    with pytest.raises(InputError, match="expected 3 or 9, found 5"):
+        teachuse.predict(network, csv("a,t\n5,u\n", name="later.csv"))
+    module = Module.of(network, with_encoder=True)
+    with on_amaranth(module) as device:
+        assert check(device, module.state, steps=48).ok

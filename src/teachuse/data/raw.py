@@ -58,7 +58,7 @@ class RawColumn:
         if isinstance(rule, Pixels):
             return rule.encode_all(words, x)
         numbers = words[:, 0].astype(float)
-        if isinstance(rule, TwoValued) and not rule.has_halfway:
+        if isinstance(rule, TwoValued) and not rule.has_halfway(x):
             # The rule refuses a third value; hardware cannot, and takes it as the first.
             first = min(places := self.places(), key=places.__getitem__)
             numbers = np.where(np.isin(numbers, self.marks), numbers, first)

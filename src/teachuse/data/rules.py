@@ -123,24 +123,23 @@ class TwoValued(_Rule):
     off: int = 0
     on: int = 1
 
-    @property
-    def has_halfway(self) -> bool:
+    def has_halfway(self, x: Format) -> bool:
         """Whether a code lies halfway between the two, for any third value."""
-        return (self.on - self.off) % 2 == 0
+        return (self.on - self.off) % 2 == 0 and not x.bipolar
 
     def encode(self, table: Table, column: Column, x: Format, notes: list[str]) -> np.ndarray:
         texts, which = column.spelled()
         found = match(texts, self.values)[which]
         if len(rows := np.flatnonzero(found < 0)):
             cell = column.cell(rows[0])
-            if not self.has_halfway:
+            if not self.has_halfway(x):
                 problem = f"expected {' or '.join(self.values)}, found {cell or 'an empty cell'}"
                 raise table.error(rows[0], column, problem)
             notes.append(_unseen(table, column, rows, "halfway between the two known values"))
         return np.array([self.off, self.on, (self.off + self.on) // 2])[found][:, None]
 
     def describe(self, x: Format) -> str:
-        neither = f", else {(self.off + self.on) // 2}" * self.has_halfway
+        neither = f", else {(self.off + self.on) // 2}" * self.has_halfway(x)
         return f"{self.off} for {self.values[0]}, {self.on} for {self.values[1]}{neither}"
 
 

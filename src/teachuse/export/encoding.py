@@ -35,7 +35,7 @@ def _steps(
             return [Scale(word, 1 - math.ceil(threshold)) for threshold in levels.thresholds]
         case TwoValued(off=off, on=on) as pair:
             cases = tuple((value, bits((off, on)[n])) for value, n in column.places().items())
-            return [Pick(word, cases, bits((off + on) // 2 if pair.has_halfway else off))]
+            return [Pick(word, cases, bits((off + on) // 2 if pair.has_halfway(x) else off))]
         case Categories(on=on):
             known = {n: ((value, on),) for value, n in column.places().items()}
             return [Pick(word, known.get(n, ()), 0) for n in range(rule.width)]

@@ -7,6 +7,7 @@ from teachuse.blocks import WAKE_CYCLES
 from teachuse.data.raw import RawColumn
 from teachuse.data.rules import Categories, Levels, Scaled, TwoValued
 from teachuse.export.module import Module
+from teachuse.fixed import Format
 from teachuse.state import Layout, Region
 from teachuse.stream import Terminal
 
@@ -70,11 +71,11 @@ def _place(terminal: Terminal, word: int) -> str:
     return f"beat {beat}, `in_x[{bits}]`"
 
 
-def _to_send(column: RawColumn) -> str:
+def _to_send(column: RawColumn, x: Format) -> str:
     rule = column.rule
     if column.ready:
         return f"**The ready code**, not the value ({column.ready})"
-    if isinstance(rule, TwoValued) and not rule.has_halfway:
+    if isinstance(rule, TwoValued) and not rule.has_halfway(x):
         return f"The raw value; any other counts as {_text(rule.values[0])}"
     if isinstance(rule, Scaled) and rule.flag is not None:
         return f"The raw value; {column.usual} if missing, though the flag input stays 0"
@@ -88,7 +89,7 @@ def _inputs(module: Module) -> str:
     rows, first = [], 0
     for n, rule in enumerate(module.network.encoder.inputs):
         place = _place(terminal, raw.spans[n].start if raw else first)
-        send = [_to_send(raw.columns[n])] if raw else []
+        send = [_to_send(raw.columns[n], x)] if raw else []
         code = _text(rule.describe(x))
         rows.append((_span(first, rule.width), _text(rule.column), place, *send, code))
         first += rule.width
