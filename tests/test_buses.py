@@ -42,6 +42,14 @@ FAULTS = {
 
 @cache
 def module_for(name):
+    if name == "raw":  # an encoder before the core, which takes wide signed words
+        with tools.scratch() as folder:
+            rows = "".join(f"{n * 100_000_001},{n % 3 * 50},{int(n > 0)}\n" for n in range(-5, 6))
+            (folder / "raw.csv").write_text(f"a,b,y\n{rows}")
+            done = teachuse.train(folder / "raw.csv", folder / "raw.json", kind="perceptron")
+        module = Module.of(done.network, name=name, with_encoder=True)
+        assert module.terminal.x.bits >= 30
+        return module
     design = DESIGNS[name]
     state = random_state(np.random.default_rng(1), design.layout, extreme=0.2)
     return Module.of(teachuse.Network.of(design, state), name=name, frozen=name == "frozen")
@@ -94,7 +102,8 @@ def case_for(module, rows=8):
 @pytest.mark.parametrize("bus", BUSES)
 def test_an_independent_bus_library_gets_the_models_answers_and_state(tmp_path, bus):
     """All the exports stand side by side in one design. One has a fault planted in it."""
-    designs = {name: name for name in DESIGNS if name != "wide"} | {"faulty": "folded"}
+    designs = {name: name for name in [*DESIGNS, "raw"] if name != "wide"}
+    designs |= {"faulty": "folded", "synthesised": "folded"}
     designs |= {"misuse": "folded"} if bus != "axis" else {}
     designs |= {"channels": "folded"} if bus == "axilite" else {}
     cases = {
@@ -105,6 +114,10 @@ def test_an_independent_bus_library_gets_the_models_answers_and_state(tmp_path, 
     faulty = tmp_path / f"faulty_{bus}.v"
     assert right in faulty.read_text()
     faulty.write_text(faulty.read_text().replace(right, wrong))
+    # What a synthesis tool makes of a wrapper can differ from what a simulator does.
+    wrapper = f"synthesised_{bus}.v"
+    script = ["read_verilog -lib synthesised.v", f"read_verilog {wrapper}", "proc", "opt"]
+    tools.yosys([*script, f"write_verilog -noattr {wrapper}"], tmp_path)
 
     runner, results = get_runner("icarus"), tmp_path / "results.xml"
     top, *others = (f"{name}_{bus}" for name in cases)
@@ -126,7 +139,7 @@ def test_an_independent_bus_library_gets_the_models_answers_and_state(tmp_path, 
 
 @pytest.mark.parametrize("bus", BUSES)
 def test_wrappers_are_clean_verilog_2005_and_their_c_compiles(tmp_path, bus):
-    for name in DESIGNS:
+    for name in [*DESIGNS, "raw"]:
         export(tmp_path, name, bus)
         (tmp_path / "core.vlt").write_text(f'`verilator_config\nlint_off -file "{name}.v"\n')
         lint = ["verilator", "--lint-only", "-Wall", "--default-language", "1364-2005"]
