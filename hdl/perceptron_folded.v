@@ -35,14 +35,12 @@ module perceptron_folded (
   reg adding = 1'h0;
   reg [2:0] beat = 3'h0;
   reg [4:0] clear_line = 5'h00;
-  reg just_taken = 1'h0;
   reg learning = 1'h0;
   reg [4:0] line = 5'h00;
   reg line_is_first = 1'h0;
   reg line_is_last = 1'h0;
   reg [4:0] line_read = 5'h00;
   reg [1:0] line_unit = 2'h0;
-  reg [1:0] newest_beat = 2'h0;
   reg phase_decide = 1'h0;
   reg phase_drain = 1'h0;
   reg phase_flush = 1'h0;
@@ -51,6 +49,7 @@ module perceptron_folded (
   reg phase_take = 1'h1;
   reg [1:0] rival = 2'h0;
   reg signed [12:0] rival_net = 13'h0000;
+  reg [15:0] sample = 16'h0000;
   reg signed [12:0] sum = 13'h0000;
   reg signed [7:0] sum_start = 8'h00;
   reg summed = 1'h0;
@@ -70,35 +69,34 @@ module perceptron_folded (
 
   // Wires
   wire in_ready_t0;
+  wire taught_1_t0;
+  wire taught_0_t2;
+  wire taught_bias_t0;
+  wire taught_bias_t1;
+  wire [13:0] must_learn_t0;
   wire serve_t0;
   wire weights_write_t1;
+  wire weights_write_t0;
+  wire [7:0] weights_write_data_t1;
+  wire [7:0] weights_write_data_t0;
+  wire touch_t0;
   wire biases_write_t0;
   wire [9:0] wake_count_t0;
-  wire [13:0] must_learn_t0;
   wire unit_done_t0;
   wire [2:0] beat_t0;
   wire [1:0] unit_t0;
   wire [3:0] line_t1;
   wire [4:0] line_t0;
+  wire [1:0] sample_t0;
   wire [8:0] sum_t1;
-  wire [12:0] sum_t2;
   wire [12:0] sum_t0;
   wire out_y_t0;
-  wire touch_t0;
   wire rival_t0;
   wire state_ready_t0;
   wire [4:0] clear_line_t0;
-  wire [1:0] taught_0_t2;
-  wire [1:0] taught_0_t1;
-  wire [8:0] taught_0_t0;
-  wire [1:0] taught_1_t2;
-  wire [1:0] taught_1_t1;
-  wire [8:0] taught_1_t0;
-  wire [1:0] taught_bias_t1;
-  wire [8:0] taught_bias_t0;
-  wire weights_write_t0;
-  wire [7:0] weights_write_data_t1;
-  wire [7:0] weights_write_data_t0;
+  wire taught_0_t0;
+  wire taught_0_t1;
+  wire taught_1_t1;
   wire answer_to_take;
   wire beats_rival;
   wire beats_winner;
@@ -123,12 +121,12 @@ module perceptron_folded (
   wire learning_side;
   wire must_learn;
   wire pass_unit;
-  wire [1:0] sample_line;
-  wire sample_write;
   wire serve;
+  wire signed [12:0] sum_before;
   wire sum_line;
   wire sum_to_drain;
   wire swept;
+  wire take;
   wire take_to_sum;
   wire signed [7:0] taught_0;
   wire signed [7:0] taught_1;
@@ -142,16 +140,15 @@ module perceptron_folded (
   wire weights_write;
   wire [15:0] weights_write_data;
   wire [4:0] weights_write_line;
-  wire [1:0] x;
 
   // Logic
   assign last_beat = beat == 3'h7;
   assign last_unit = unit == 2'h2;
   assign waiting = phase_take & wake_count[9];
   assign in_ready = (waiting & (~(state_valid & in_ready_t0))) & ~rst;
-  assign sample_write = in_valid & in_ready;
-  assign first_beat = sample_write & in_ready_t0;
-  assign sum_line = sample_write | phase_sum;
+  assign take = in_valid & in_ready;
+  assign first_beat = take & in_ready_t0;
+  assign sum_line = take | phase_sum;
   assign learn_line = phase_learn & touch;
   assign pass_unit = phase_learn & ~touch;
   assign unit_done = (unit_done_t0 & last_beat) | pass_unit;
@@ -163,7 +160,7 @@ module perceptron_folded (
   assign decide_to_answer = phase_decide & ~must_learn;
   assign learn_to_flush = phase_learn & swept;
   assign answer_to_take = out_valid & out_ready;
-  assign x = just_taken ? newest_beat : sample_line;
+  assign sum_before = terms_first ? { {5{sum_start[7]}}, sum_start } : sum;
   assign is_target = summed_unit == target;
   assign is_first = !summed_unit;
   assign beats_winner = $signed(sum) > $signed(out_net);
@@ -172,20 +169,16 @@ module perceptron_folded (
   assign must_learn_t0 = $signed(target_net) - $signed(rival_net);
   assign must_learn = teach & ((target < 2'h3) & ($signed(must_learn_t0) <= 1'sd0));
   assign touch = touch_t0 | (unit == rival);
-  assign taught_0_t2 = -x[0];
-  assign taught_0_t1 = up ? { 1'h0, x[0] } : taught_0_t2;
-  assign taught_0_t0 = $signed(weights_line[7:0]) + $signed(taught_0_t1);
-  assign taught_0 = ((&taught_0_t0[8:7]) | (~(|taught_0_t0[8:7]))) ? taught_0_t0[7:0] :
-      (taught_0_t0[8] ? 8'h80 : 8'h7f);
-  assign taught_1_t2 = -x[1];
-  assign taught_1_t1 = up ? { 1'h0, x[1] } : taught_1_t2;
-  assign taught_1_t0 = $signed(weights_line[15:8]) + $signed(taught_1_t1);
-  assign taught_1 = ((&taught_1_t0[8:7]) | (~(|taught_1_t0[8:7]))) ? taught_1_t0[7:0] :
-      (taught_1_t0[8] ? 8'h80 : 8'h7f);
-  assign taught_bias_t1 = up ? 2'h1 : 2'h3;
-  assign taught_bias_t0 = $signed(biases_line) + $signed(taught_bias_t1);
-  assign taught_bias = ((&taught_bias_t0[8:7]) | (~(|taught_bias_t0[8:7]))) ? taught_bias_t0[7:0] :
-      (taught_bias_t0[8] ? 8'h80 : 8'h7f);
+  assign taught_0_t1 = (sample[14] & up & (weights_line[7:0] != 7'h7f)) | taught_0_t0;
+  assign taught_0_t0 = sample[14] & taught_0_t2 & (weights_line[7:0] != 8'h80);
+  assign taught_0 = $signed(weights_line[7:0]) + $signed({ taught_0_t0, taught_0_t1 });
+  assign taught_1_t1 = (sample[15] & up & (weights_line[15:8] != 7'h7f)) | taught_1_t0;
+  assign taught_1_t0 = sample[15] & taught_0_t2 & (weights_line[15:8] != 8'h80);
+  assign taught_1 = $signed(weights_line[15:8]) + $signed({ taught_1_t0, taught_1_t1 });
+  assign taught_bias_t1 = (up & (biases_line != 7'h7f)) | taught_bias_t0;
+  assign taught_0_t2 = ~up;
+  assign taught_bias_t0 = taught_0_t2 & (biases_line != 8'h80);
+  assign taught_bias = $signed(biases_line) + $signed({ taught_bias_t0, taught_bias_t1 });
   assign learning_side = learning & line_is_last;
   assign serve = serve_t0 & ~state_ready;
   assign clearing = serve & state_clear;
@@ -201,13 +194,13 @@ module perceptron_folded (
   assign wake_count_t0 = wake_count + 1'h1;
   assign beat_t0 = beat + 1'h1;
   assign unit_t0 = unit + 1'h1;
-  assign unit_done_t0 = sum_line | learn_line;
   assign line_t1 = pass_unit ? 4'h8 : 4'h1;
   assign line_t0 = line + line_t1;
+  assign unit_done_t0 = sum_line | learn_line;
+  assign sample_t0 = take ? in_x : sample[1:0];
   assign in_ready_t0 = !beat;
   assign sum_t1 = $signed(term_0) + $signed(term_1);
-  assign sum_t2 = terms_first ? { {5{sum_start[7]}}, sum_start } : sum;
-  assign sum_t0 = $signed(sum_t1) + $signed(sum_t2);
+  assign sum_t0 = $signed(sum_t1) + $signed(sum_before);
   assign out_y_t0 = summed & (is_first | beats_winner);
   assign rival_t0 = summed & ~is_target & (is_first_rival | beats_rival);
   assign touch_t0 = unit == target;
@@ -235,14 +228,6 @@ module perceptron_folded (
     .write(biases_write),
     .write_data(biases_write_data),
     .write_line(biases_write_line)
-  );
-  perceptron_folded_sample sample (
-    .clk(clk),
-    .read_data(sample_line),
-    .read_line(beat),
-    .write(sample_write),
-    .write_data(in_x),
-    .write_line(beat)
   );
   perceptron_folded_weights weights (
     .clk(clk),
@@ -288,13 +273,11 @@ module perceptron_folded (
     if (rst) line <= 5'h00;
     else if (unit_done_t0 | pass_unit) line <= swept ? 5'h00 : line_t0;
   always @(posedge clk)
-    if (sample_write) teach <= in_teach;
+    if (take) teach <= in_teach;
   always @(posedge clk)
-    if (sample_write) target <= in_target;
+    if (take) target <= in_target;
   always @(posedge clk)
-    if (sample_write) newest_beat <= in_x;
-  always @(posedge clk)
-    just_taken <= sample_write;
+    if (unit_done_t0) sample <= { sample_t0, sample[15:2] };
   always @(posedge clk)
     if (rst) summing <= 1'h0;
     else summing <= sum_line;
@@ -310,10 +293,10 @@ module perceptron_folded (
   always @(posedge clk)
     line_unit <= unit;
   always @(posedge clk)
-    if (x[0]) term_0 <= weights_line[7:0];
+    if (sample[14]) term_0 <= weights_line[7:0];
     else term_0 <= 8'h00;
   always @(posedge clk)
-    if (x[1]) term_1 <= weights_line[15:8];
+    if (sample[15]) term_1 <= weights_line[15:8];
     else term_1 <= 8'h00;
   always @(posedge clk)
     terms_first <= line_is_first;
@@ -390,21 +373,4 @@ module perceptron_folded_biases (
   end
   integer n;
   initial for (n = 0; n <= 2; n = n + 1) lines[n] = 0;
-endmodule
-
-module perceptron_folded_sample (
-  input  wire clk,
-  input  wire [2:0] read_line,
-  input  wire write,
-  input  wire [1:0] write_data,
-  input  wire [2:0] write_line,
-  output reg  [1:0] read_data
-);
-  (* no_rw_check *) reg [1:0] lines [0:7];
-  always @(posedge clk) begin
-    read_data <= lines[read_line];
-    if (write) lines[write_line] <= write_data;
-  end
-  integer n;
-  initial for (n = 0; n <= 7; n = n + 1) lines[n] = 0;
 endmodule

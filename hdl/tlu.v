@@ -42,34 +42,34 @@ module tlu (
   reg signed [7:0] weights_0_1 = 8'h00;
 
   // Wires
+  wire weights_0_0_taught_t2;
+  wire weights_0_0_taught_t0;
+  wire weights_0_1_taught_t0;
+  wire weights_0_1_taught_t1;
   wire [7:0] state_rdata_t0;
-  wire [7:0] sum_0_t1;
-  wire [7:0] sum_0_t2;
-  wire [8:0] sum_0_t0;
-  wire learn_0_t0;
-  wire [1:0] weights_0_0_taught_t2;
-  wire [1:0] weights_0_0_taught_t1;
-  wire [8:0] weights_0_0_taught_t0;
-  wire [1:0] weights_0_1_taught_t2;
-  wire [1:0] weights_0_1_taught_t1;
-  wire [8:0] weights_0_1_taught_t0;
-  wire [1:0] biases_0_0_taught_t1;
-  wire [8:0] biases_0_0_taught_t0;
+  wire biases_0_0_taught_t0;
+  wire biases_0_0_taught_t1;
+  wire learn_0_t2;
   wire stage_teach_t0;
-  wire out_y_t0;
+  wire [8:0] net_0_t2;
+  wire [8:0] net_0_t1;
+  wire [9:0] net_0_t0;
+  wire learn_0_t1;
   wire out_changed_t2;
   wire out_changed_t1;
   wire out_changed_t0;
+  wire learn_0_t0;
+  wire weights_0_0_taught_t1;
   wire advance;
   wire biases_0_0_addressed;
   wire [7:0] biases_0_0_read;
   wire signed [7:0] biases_0_0_taught;
+  wire signed [7:0] chosen_0_0_0;
   wire learn;
   wire learn_0;
   wire serve;
   wire state_clearing;
   wire state_writing;
-  wire signed [9:0] sum_0;
   wire take;
   wire weights_0_0_addressed;
   wire [7:0] weights_0_0_read;
@@ -94,28 +94,32 @@ module tlu (
   assign biases_0_0_read = biases_0_0_addressed ? biases_0_0 : 8'h00;
   assign state_rdata_t0 = weights_0_0_read | weights_0_1_read;
   assign state_rdata = state_rdata_t0 | biases_0_0_read;
-  assign sum_0_t1 = sample[0] ? weights_0_0 : 8'h00;
-  assign sum_0_t2 = sample[1] ? weights_0_1 : 8'h00;
-  assign sum_0_t0 = $signed(sum_0_t1) + $signed(sum_0_t2);
-  assign sum_0 = $signed(sum_0_t0) + $signed(biases_0_0);
-  assign learn_0_t0 = target ? ($signed(net_0) < 1'sd0) : ($signed(net_0) > (-2'sd1));
+  assign chosen_0_0_0 = sample[0] ? weights_0_0 : 8'h00;
+  assign learn_0_t0 = target ? (~learn_0_t1) : learn_0_t1;
   assign learn_0 = learn & (~skip & learn_0_t0);
-  assign weights_0_0_taught_t2 = -sample[0];
-  assign weights_0_0_taught_t1 = target ? { 1'h0, sample[0] } : weights_0_0_taught_t2;
-  assign weights_0_0_taught_t0 = $signed(weights_0_0) + $signed(weights_0_0_taught_t1);
-  assign weights_0_0_taught = ((&weights_0_0_taught_t0[8:7]) | (~(|weights_0_0_taught_t0[8:7]))) ?
-      weights_0_0_taught_t0[7:0] : (weights_0_0_taught_t0[8] ? 8'h80 : 8'h7f);
-  assign weights_0_1_taught_t2 = -sample[1];
-  assign weights_0_1_taught_t1 = target ? { 1'h0, sample[1] } : weights_0_1_taught_t2;
-  assign weights_0_1_taught_t0 = $signed(weights_0_1) + $signed(weights_0_1_taught_t1);
-  assign weights_0_1_taught = ((&weights_0_1_taught_t0[8:7]) | (~(|weights_0_1_taught_t0[8:7]))) ?
-      weights_0_1_taught_t0[7:0] : (weights_0_1_taught_t0[8] ? 8'h80 : 8'h7f);
-  assign biases_0_0_taught_t1 = target ? 2'h1 : 2'h3;
-  assign biases_0_0_taught_t0 = $signed(biases_0_0) + $signed(biases_0_0_taught_t1);
-  assign biases_0_0_taught = ((&biases_0_0_taught_t0[8:7]) | (~(|biases_0_0_taught_t0[8:7]))) ?
-      biases_0_0_taught_t0[7:0] : (biases_0_0_taught_t0[8] ? 8'h80 : 8'h7f);
+  assign weights_0_0_taught_t1 = (sample[0] & target & (weights_0_0 != 7'h7f)) |
+      weights_0_0_taught_t0;
+  assign weights_0_0_taught_t0 = sample[0] & weights_0_0_taught_t2 & (weights_0_0 != 8'h80);
+  assign weights_0_0_taught = $signed(weights_0_0) + $signed({ weights_0_0_taught_t0,
+      weights_0_0_taught_t1 });
+  assign weights_0_1_taught_t1 = (sample[1] & target & (weights_0_1 != 7'h7f)) |
+      weights_0_1_taught_t0;
+  assign weights_0_1_taught_t0 = sample[1] & weights_0_0_taught_t2 & (weights_0_1 != 8'h80);
+  assign weights_0_1_taught = $signed(weights_0_1) + $signed({ weights_0_1_taught_t0,
+      weights_0_1_taught_t1 });
+  assign biases_0_0_taught_t1 = (target & (biases_0_0 != 7'h7f)) | biases_0_0_taught_t0;
+  assign biases_0_0_taught_t0 = weights_0_0_taught_t2 & (biases_0_0 != 8'h80);
+  assign weights_0_0_taught_t2 = ~target;
+  assign biases_0_0_taught = $signed(biases_0_0) + $signed({ biases_0_0_taught_t0,
+      biases_0_0_taught_t1 });
   assign stage_teach_t0 = take & in_teach;
-  assign out_y_t0 = $signed(net_0) >= 1'sd0;
+  assign net_0_t2 = $signed(chosen_0_0_0) + $signed(weights_0_1);
+  assign net_0_t1 = sample[1] ? net_0_t2 : { chosen_0_0_0[7], chosen_0_0_0 };
+  assign net_0_t0 = $signed(biases_0_0) + $signed(net_0_t1);
+  assign learn_0_t2 = ~net_0[9];
+  assign learn_0_t1 = (((learn_0_t2 & net_0[8]) | (({ learn_0_t2, net_0[8] } == 2'h2) & net_0[7])) |
+      (({ learn_0_t2, net_0[8:7] } == 3'h4) & (net_0[6] | (!net_0[6] & net_0[5])))) | ({ learn_0_t2,
+      net_0[8:5] } == 5'h10);
   assign out_changed_t2 = learn_0 & (weights_0_0_taught != weights_0_0);
   assign out_changed_t1 = learn_0 & (weights_0_1_taught != weights_0_1);
   assign out_changed_t0 = learn_0 & (biases_0_0_taught != biases_0_0);
@@ -152,11 +156,11 @@ module tlu (
     else if (state_clearing) biases_0_0 <= 8'h00;
     else if (state_writing & biases_0_0_addressed) biases_0_0 <= state_wdata;
   always @(posedge clk)
-    if (advance) net_0 <= sum_0;
+    if (advance) net_0 <= net_0_t0;
   always @(posedge clk)
-    if (advance) out_y <= out_y_t0;
+    if (advance) out_y <= learn_0_t1;
   always @(posedge clk)
-    if (advance) out_undecided <= ~out_y_t0 & (~($signed(net_0) <= (-2'sd1)));
+    if (advance) out_undecided <= 1'h0;
   always @(posedge clk)
     if (advance) out_net <= net_0;
   always @(posedge clk)

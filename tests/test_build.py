@@ -158,3 +158,10 @@ def test_a_platform_of_ones_own(cli, tmp_path):
     report = cli(*build, "--uart", "9,8").json
     assert (report["clock_mhz"], report["baud"]) == (10, 1_000_000)
     assert "its programmer" in cli("flash", "out", status=2).err
+
+
+def test_products_go_to_dsp_blocks_as_far_as_there_are_any(tmp_path):
+    network = teachuse.new("perceptron", inputs=3, outputs=3, input_bits=5, weight_bits=7)
+    built = teachuse.build(network, tmp_path, board="icebreaker")
+    assert built.routed.dsps == 6  # of 8: each neuron gets as many as the others
+    assert built.netlist_check.ok

@@ -8,7 +8,7 @@ from amaranth import Const, Module, ResetSignal, Signal
 import teachuse
 from teachuse.checking import check
 from teachuse.devices import SIMULATORS, simulator_class
-from teachuse.gateware import pipeline
+from teachuse.gateware import terminal
 from teachuse.gateware.terminal import Core
 from teachuse.nets.neuron import core as neuron_core
 from teachuse.nets.neuron.design import Perceptron
@@ -101,12 +101,12 @@ def test_the_wrapper_alone_is_no_fault(monkeypatch):
 
 @pytest.mark.parametrize("lanes", [1, 3])
 def test_weights_that_wrap_are_caught(monkeypatch, lanes):
-    monkeypatch.setattr(neuron_core, "saturate", lambda value, bits: value[:bits].as_signed())
+    monkeypatch.setattr(neuron_core, "nudged", lambda word, up, down: (word + up - down, up | down))
     assert not outcome(PERCEPTRON.but(lanes=lanes, weight_bits=2, bias_bits=2)).ok
 
 
 def test_a_reset_that_forgets_is_caught(monkeypatch):
-    monkeypatch.setattr(pipeline, "held", lambda n, shape, init=0: Signal(shape, init=init, name=n))
+    monkeypatch.setattr(terminal, "held", lambda n, shape, init=0: Signal(shape, init=init, name=n))
     assert "a reset damaged" in outcome(PERCEPTRON).first_mismatch
 
 

@@ -1,5 +1,8 @@
+from importlib import import_module
+
 import numpy as np
 import pytest
+from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -99,3 +102,15 @@ def test_a_faster_clock_takes_more_stages_and_a_folded_core_has_none():
     for options in ({"clock": 900}, {"stages": 0}, {"stages": 2, "lanes": 4}):
         with pytest.raises(InputError, match=r"--clock|--stages"):
             Module.of(network, frozen=True, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "frozen", "most"),
+    [({"inputs": 64}, True, 330), ({"inputs": 8, "lanes": 1}, False, 165)],
+)
+def test_cores_stay_as_small_as_the_benchmarks_say(monkeypatch, options, frozen, most):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks" / "area")
+    entries, flow = import_module("entries"), import_module("flow")
+    made = design("perceptron", **options)
+    network = Network.of(made, random_state(np.random.default_rng(5), made.layout, 0))
+    assert flow.measure(entries.ours(network, frozen=frozen)).cells <= most

@@ -147,5 +147,5 @@ class Conformance:
         network = replace(Network.of(design, _state(design)), name="saved")
         network.save(tmp_path / "saved.json")
         loaded = load(tmp_path / "saved.json")
-        assert loaded.design == design
+        assert loaded.design == design.but(dsps=0)
         assert same_state(loaded.state, network.state)

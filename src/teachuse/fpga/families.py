@@ -27,7 +27,14 @@ class Family:
 FAMILIES = {
     "ice40": Family(
         (
-            "synth_ice40 -top top -run :map_ram",
+            "synth_ice40 -top top -run :coarse",
+            "wreduce t:$mul",
+            # Not -dsp, which moves registers into the blocks, where they have no first value.
+            "techmap -map +/mul2dsp.v -map +/ice40/dsp_map.v -D DSP_NAME=$__MUL16X16 "
+            "-D DSP_A_MAXWIDTH=16 -D DSP_B_MAXWIDTH=16 -D DSP_A_MINWIDTH=2 -D DSP_B_MINWIDTH=2 "
+            "t:$mul r:A_SIGNED=1 %i",  # an unsigned product only finds a word in a line
+            "chtype -set $mul t:$__soft_mul",
+            "synth_ice40 -top top -run coarse:map_ram",
             # Yosys 0.71 lets undefined bits of a block RAM corrupt their neighbours: define them.
             "memory_libmap -lib +/ice40/brams.txt -lib +/ice40/spram.txt -no-auto-huge",
             "setundef -zero -params t:$__ICE40_RAM4K_",

@@ -87,7 +87,7 @@ def _pairs(digits: Ints, first: int, bits: int) -> Iterator[tuple[float, Group]]
     for shift in range(min(bits - 1, digits.shape[2])):
         partner = _best_of(_agreement(_lowered(digits, shift), alone.uses, first), shift)
         pair = _joined(digits, alone, partner)
-        yield (np.count_nonzero(pair.uses) - 1) * (bits - shift) - shift, pair
+        yield (int(np.count_nonzero(pair.uses)) - 1) * (bits - shift) - shift, pair
 
 
 def _triples(digits: Ints, first: int, bits: int) -> Iterator[tuple[float, Group]]:
@@ -97,7 +97,7 @@ def _triples(digits: Ints, first: int, bits: int) -> Iterator[tuple[float, Group
     for rank in range(min(PARTNERS, counts.size)):
         pair = _joined(digits, alone, second := _best_of(counts, rank=rank))
         triple = _joined(digits, pair, _best_of(_agreement(digits, pair.uses, first, second.input)))
-        yield np.count_nonzero(triple.uses) - 2, triple
+        yield int(np.count_nonzero(triple.uses)) - 2, triple
 
 
 def take_groups(digits: Ints, bits: int) -> list[Group]:

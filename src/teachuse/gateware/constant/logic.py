@@ -1,8 +1,5 @@
 """Feed-forward logic in levels, with registers spread among them, and planned adders in it."""
 
-from functools import reduce
-from operator import add
-
 from amaranth import Cat, Const, Module, Mux, ResetSignal, Signal, Value
 
 from teachuse.gateware.constant.plan import ZERO, Plan
@@ -64,7 +61,7 @@ def build_sums(levels: Levels, name: str, plan: Plan, x: Value, ready: int) -> l
 
     for number, adder in sorted(enumerate(plan.adders), key=lambda entry: entry[1].level):
         operands = [Cat(at(wire, adder.level) for wire in wires) for wires in adder.operands]
-        total = reduce(add, operands)[: len(adder.result)]
+        total = sum(operands[1:], operands[0])[: len(adder.result)]
         total = levels.through(f"{name}_{number}", ~total if adder.inverted else total, adder.level)
         for wire, bit in zip(adder.result, total, strict=True):
             born[wire], values[wire, levels.stage_of(adder.level + 1)] = adder.level + 1, bit

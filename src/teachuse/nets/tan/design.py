@@ -96,9 +96,9 @@ class Tan(Design):
         return 10 + patterns * (3 * self.pattern_bits // 2 + 3 * self.outputs * self.net.bits)
 
     def logic_depth(self, state: State) -> Depth:
-        from teachuse.nets.tan.frozen import FrozenTan
+        from teachuse.nets.tan.frozen import Compiled
 
-        return FrozenTan(self, state).depth
+        return Compiled(self, state).depth
 
     def rough_cells(self) -> int:
         if self.is_logic:

@@ -12,6 +12,25 @@ from teachuse.nets.tan.design import TABLE_BITS, TAUGHT, Tan
 from teachuse.state import State
 
 
+class Compiled:
+    """The taught patterns as bits, and for a large TAN the adders that find minus each distance."""
+
+    def __init__(self, design: Tan, state: State) -> None:
+        marks = state["marks"]
+        used = np.flatnonzero((marks >= TAUGHT).any(axis=1))
+        if design.is_table:
+            bits = used[:, None] >> np.arange(design.pattern_bits) & 1
+        else:
+            bits = state["patterns"][used, :, None] >> np.arange(design.input_bits) & 1
+        self.patterns, self.marks = bits.reshape(len(used), design.pattern_bits), marks[used]
+        self.plan, self.depth = None, Depth(1, 1)
+        if len(used) and design.pattern_bits > TABLE_BITS:
+            weights, biases = 2 * self.patterns - 1, -self.patterns.sum(axis=1)
+            self.plan = plan_sums(weights, biases, Format(1), aligned=True)
+            levels = self.plan.levels + index_bits(len(used)) + 1
+            self.depth = Depth(levels, (levels + 1) // 2, compares=True)
+
+
 class FrozenTan(Core):
     """A small one is a truth table. In a larger one, each distance is a sum with weights of ±1.
 
@@ -20,19 +39,9 @@ class FrozenTan(Core):
 
     def __init__(self, design: Tan, state: State | None) -> None:
         super().__init__(design, state, frozen=True)
-        self.design, marks = design, self.power_up["marks"]
-        used = np.flatnonzero((marks >= TAUGHT).any(axis=1))
-        if design.is_table:
-            bits = used[:, None] >> np.arange(design.pattern_bits) & 1
-        else:
-            bits = self.power_up["patterns"][used, :, None] >> np.arange(design.input_bits) & 1
-        self._patterns, self._marks = bits.reshape(len(used), design.pattern_bits), marks[used]
-        self._plan, self.depth = None, Depth(1, 1)
-        if len(used) and design.pattern_bits > TABLE_BITS:
-            weights, biases = 2 * self._patterns - 1, -self._patterns.sum(axis=1)
-            self._plan = plan_sums(weights, biases, Format(1), aligned=True)
-            levels = self._plan.levels + index_bits(len(used)) + 1
-            self.depth = Depth(levels, (levels + 1) // 2, compares=True)
+        self.design, compiled = design, Compiled(design, self.power_up)
+        self._patterns, self._marks = compiled.patterns, compiled.marks
+        self._plan, self.depth = compiled.plan, compiled.depth
 
     def elaborate(self, platform: object) -> Module:
         m, d = Module(), self.design
