@@ -69,3 +69,41 @@ class TestTan(Conformance):
         design("tan", inputs=64, capacity=8, bipolar=True),
         design("tan", inputs=5, input_bits=2, lanes=2, capacity=5, outputs=2),
     )
+
+
+class TestGraded(Conformance):
+    designs = (
+        design("hebb", inputs=5, bipolar=True, outputs=2, weight_bits=3),
+        design(
+            "adaline",
+            inputs=9,
+            input_bits=8,
+            signed=True,
+            outputs=2,
+            input_point=7,
+            target_bits=10,
+            target_point=8,
+            rate=0.1,
+        ),
+        design("sigmoid", inputs=3, input_bits=3, lanes=2, classes=3, rate=3, weight_bits=12),
+        design("stochastic", inputs=2, classes=3, weight_bits=8, fraction_bits=6, seed=5),
+    )
+
+
+class TestMlp(Conformance):
+    designs = (
+        design(
+            "mlp", inputs=3, hidden=3, outputs=2, weight_bits=10, table_bits=6, units="logistic"
+        ),
+        design(
+            "mlp",
+            inputs=2,
+            input_bits=6,
+            signed=True,
+            input_point=5,
+            hidden=2,
+            target_bits=8,
+            target_point=6,
+            rate=0.3,
+        ),
+    )

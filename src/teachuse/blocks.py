@@ -4,7 +4,7 @@ from math import prod
 
 from teachuse.fixed import ceil_div
 
-BLOCK_BITS = 4_096
+BLOCK_BITS, WORD_BITS = 4_096, 16  # in all, and in its widest word
 SHIFT_REGISTER_BITS = 64  # a sample up to this long is kept in flip-flops
 SPRAM_LINES, SPRAM_BITS = 16_384, 16
 # Block RAM reads 0 for about 3 µs after configuration; this covers clocks up to 170 MHz.

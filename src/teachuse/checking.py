@@ -156,6 +156,7 @@ class PinComparison(Comparison):
         got, begun = self.device.run_for(samples, cycles)
         self.device.reset()
         self._answers(samples, got, "before a reset")
+        self.model.restart()
         self.silence()
         if self.device.frozen:
             return

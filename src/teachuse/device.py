@@ -45,6 +45,11 @@ class Device(ABC):
     def clear(self) -> None:
         """Forget everything: every word of the state becomes 0."""
 
+    def restart(self) -> None:
+        """Start any running state anew, keeping what was learned."""
+        if not self.frozen:
+            self.write_state(self.read_state())
+
     def holds(self, state: State) -> bool:
         return same_state(self.read_state(), state)
 

@@ -61,3 +61,17 @@ def at_least(value: Value, bound: int) -> Value:
     high, low = divmod(bound, 1 << half)
     above = at_least(value[half:], high + 1)
     return above | (value[half:] == high) & at_least(value[:half], low)
+
+
+def rounded(value: Value, bits: int) -> Value:
+    """`value` without its low `bits` bits, a half going up."""
+    if bits <= 0:
+        return value.shift_left(-bits)
+    return (value.shift_right(bits - 1) + 1).shift_right(1)
+
+
+def xorshift(dice: Value) -> Value:
+    """The next state of Marsaglia's 32-bit generator, with shifts of 13, 17 and 5."""
+    dice = (dice ^ dice.shift_left(13))[:32]
+    dice = dice ^ dice.shift_right(17)
+    return (dice ^ dice.shift_left(5))[:32]

@@ -6,10 +6,8 @@ from typing import Any
 
 from teachuse import nets
 from teachuse.data.weights import read_weights
-from teachuse.errors import InputError
 from teachuse.files import PathLike, check_output
-from teachuse.nets.neuron.design import Neuron
-from teachuse.nets.neuron.weights import Rows, with_weights
+from teachuse.nets.given import Rows
 from teachuse.network import Network
 from teachuse.progress import SILENT, Progress
 
@@ -29,12 +27,9 @@ def new(
     if weights is None:
         network = Network.of(nets.design(kind, **options))
     else:
-        design_class = nets.design_class(kind)
-        if not issubclass(design_class, Neuron):
-            raise InputError(f"a {kind} has no weights; teach it with `teachuse train`")
         rows = read_weights(path) if path else weights
         given = {name: value for name, value in options.items() if value is not None}
-        design, state, rounding = with_weights(design_class, rows, given)  # type: ignore[arg-type]
+        design, state, rounding = nets.design_class(kind).from_weights(rows, given)  # type: ignore[arg-type]
         network = Network.of(design, state)
         if rounding:
             progress.note(f"note: {rounding}")

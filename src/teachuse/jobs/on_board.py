@@ -18,6 +18,8 @@ def connect(on: str, network: Network, progress: Progress) -> Device:
     """A simulator holds the network's state; a board holds its own."""
     progress.stage(f"Opening {on}")
     device = open_device(on, network.design, network.state)
+    if is_board(on) and network.design.has_running_state:
+        device.restart()
     if device.remark:
         progress.note(device.remark)
     return device

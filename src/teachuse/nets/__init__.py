@@ -4,6 +4,8 @@ from typing import Any
 
 from teachuse.errors import InputError
 from teachuse.nets.base import Design
+from teachuse.nets.delta.design import Adaline, Hebb, Sigmoid, Stochastic
+from teachuse.nets.mlp.design import Mlp
 from teachuse.nets.neuron.design import Perceptron, Tlu
 from teachuse.nets.ntuple.design import NTuple
 from teachuse.nets.tan.design import Tan
@@ -13,6 +15,11 @@ KINDS: dict[str, type[Design]] = {
     "tlu": Tlu,
     "tan": Tan,
     "ntuple": NTuple,
+    "hebb": Hebb,
+    "adaline": Adaline,
+    "sigmoid": Sigmoid,
+    "stochastic": Stochastic,
+    "mlp": Mlp,
 }
 
 

@@ -3,23 +3,39 @@
 import hashlib
 import json
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    ValidationError,
+    model_validator,
+)
 
 from teachuse.blocks import SHIFT_REGISTER_BITS, blocks_for, sprams_for
 from teachuse.device import Device
 from teachuse.errors import InputError
-from teachuse.fixed import Flags, Format, ceil_div, index_bits
+from teachuse.fixed import Flags, Format, ceil_div, exact, index_bits
 from teachuse.state import Layout, State
 from teachuse.stream import Samples, Terminal
 
 if TYPE_CHECKING:
     from teachuse.gateware.terminal import Core
     from teachuse.nets.recipe import Recipe
+
+# What an answer is: a class or a bit, a signed number, the number of a cluster, or (with a node for
+# each input) a recalled pattern. The last two need no target.
+Task = Literal["labels", "numbers", "clusters", "patterns"]
+
+Exact = Annotated[Fraction, BeforeValidator(exact), PlainSerializer(str)]
 
 MAX_INPUTS = 65_536
 MAX_NODES = 4_096
@@ -71,6 +87,8 @@ class Design(BaseModel):
 
     # Fields that shape the circuit but not its answers.
     circuit_only: ClassVar[set[str]] = {"lanes"}
+
+    tasks: ClassVar[tuple[Task, ...]] = ("labels",)  # what the kind can learn
 
     kind: str
     inputs: int = Field(ge=1, le=MAX_INPUTS)
@@ -137,12 +155,37 @@ class Design(BaseModel):
     def lane_count(self) -> int:
         return self.lanes or (self.inputs if self.stages else self.default_lanes())
 
+    @property
+    def task(self) -> Task:
+        return self.tasks[0]
+
+    @property
+    def nodes(self) -> int:
+        """How many answers a sample gets."""
+        return self.inputs if self.task == "patterns" else self.outputs
+
+    @property
+    def y(self) -> Format:
+        """The format of one answer, and of one target."""
+        return Format(index_bits(self.classes) if self.classes else 1)
+
     @cached_property
     def terminal(self) -> Terminal:
-        y = Format(index_bits(self.classes) if self.classes else 1)
         return Terminal(
-            self.inputs, self.lane_count, self.x, self.outputs, y, self.net, self.can_fill
+            self.inputs, self.lane_count, self.x, self.nodes, self.y, self.net, self.can_fill
         )
+
+    @property
+    def has_core(self) -> bool:
+        return True
+
+    @property
+    def has_running_state(self) -> bool:
+        """Whether an answer depends on the samples before it, as with delays or a generator.
+
+        `rst` starts that anew, and so does a write or a clear through the state port.
+        """
+        return False
 
     @property
     def can_fill(self) -> bool:
@@ -231,6 +274,14 @@ class Design(BaseModel):
         """Nets as the numbers they stand for, in nested lists."""
         return words.tolist()
 
+    @classmethod
+    def from_weights(
+        cls, rows: Sequence[Sequence[Any]], options: dict[str, Any]
+    ) -> tuple["Design", State, str | None]:
+        """For `new --weights`: the design, its state, and a note if rounding changed anything."""
+        kind = cls.model_fields["kind"].default
+        raise InputError(f"a {kind} takes no --weights; teach it with `teachuse train`")
+
     def report(self, state: State) -> dict[str, Any]:
         """What `show` says of the learned state, as JSON values."""
         return {name: words.tolist() for name, words in state.items()}
@@ -283,6 +334,7 @@ class Model(Device):
         self.state = design.initial_state() if state is None else self.layout.checked(state)
         # For each region, the least and greatest value that teaching has asked a word to hold.
         self.reach = {name: np.zeros(2, np.int64) for name in self.state}
+        self.restart()
 
     @property
     def saturated(self) -> list[str]:
@@ -294,9 +346,13 @@ class Model(Device):
 
     def write_state(self, state: State) -> None:
         self.state = self.layout.checked(state)
+        self.restart()
 
     def clear(self) -> None:
-        self.state = self.layout.blank()
+        self.write_state(self.layout.blank())
+
+    def restart(self) -> None:
+        """A kind with running state sets it here."""
 
     def errors(self, samples: Samples) -> Flags:
         """Rows × nodes: where it answers otherwise than the targets. Nothing is taught."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from importlib.resources import files
 from typing import Any, Literal
 
 import numpy as np
@@ -74,6 +75,19 @@ class Verdict:
     widths: dict[str, int] = field(default_factory=dict)  # options that would do
 
 
+@dataclass(frozen=True)
+class Example:
+    """What `teachuse demo` trains."""
+
+    table: str  # as CSV
+    options: dict[str, Any] = field(default_factory=dict)  # for `train`
+    on_chip: bool = True  # the bitstream starts blank and teaches itself; else it has the link
+
+
+def lesson_table(name: str) -> str:
+    return (files("teachuse") / "lessons" / f"{name}.csv").read_text("utf-8")
+
+
 class Recipe:
     """The defaults suit a kind with nothing to choose."""
 
@@ -85,6 +99,10 @@ class Recipe:
 
     def __init__(self, kind: type[Design]) -> None:
         self.kind = kind
+
+    def example(self) -> Example | None:
+        """The kind's demo."""
+        return None
 
     def code_bits(self, options: dict[str, Any]) -> int:
         """The width of a scaled number, unless the user gives one; at 1 it becomes levels."""

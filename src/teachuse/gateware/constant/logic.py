@@ -11,6 +11,7 @@ class Levels:
 
     def __init__(self, m: Module, core: Core, levels: int, stages: int) -> None:
         self.m, self._core, self._levels, self._stages = m, core, levels, stages
+        self.is_deep = stages >= levels  # every level ends in a register
         self._advance = named(m, "advance", ~core.out_valid | core.out_ready)
         m.d.comb += core.in_ready.eq(self._advance & ~ResetSignal(allow_reset_less=True))
         # Only a real beat enters, so that an undriven in_x never reaches the outputs.
@@ -59,12 +60,22 @@ def build_sums(levels: Levels, name: str, plan: Plan, x: Value, ready: int) -> l
                 values[key] = levels.through(label, at(wire, level - 1), level - 1)
         return values[key]
 
+    # An iCE40 cannot put a bare carry in the register of its own cell, but can its inverse. So
+    # past the first level, adders invert what they give, and every second level adds inverses.
+    first = max((adder.level for adder in plan.adders if adder.inverted), default=-1) + 1
     for number, adder in sorted(enumerate(plan.adders), key=lambda entry: entry[1].level):
-        operands = [Cat(at(wire, adder.level) for wire in wires) for wires in adder.operands]
-        total = sum(operands[1:], operands[0])[: len(adder.result)]
-        total = levels.through(f"{name}_{number}", ~total if adder.inverted else total, adder.level)
+        level = adder.level
+        alternates = level >= first and levels.is_deep
+        flip = -(alternates and (level - first) % 2)
+        a, b, *carry = (Cat(at(wire ^ flip, level) for wire in wires) for wires in adder.operands)
+        total = (a - ~b if flip and not carry else sum(carry, a + b))[: len(adder.result)]
+        if flip and not carry:  # that was a + b + 1, but for its top bit
+            total = Cat(total[: len(a)], ~total[len(a) :])
+        inverts = adder.inverted or alternates
+        total = levels.through(f"{name}_{number}", ~total if inverts else total, level)
         for wire, bit in zip(adder.result, total, strict=True):
-            born[wire], values[wire, levels.stage_of(adder.level + 1)] = adder.level + 1, bit
+            born[wire] = level + 1
+            values[~wire if alternates and not flip else wire, levels.stage_of(level + 1)] = bit
     return [
         named(levels.m, f"{name}_total_{n}", Cat(at(wire, ready) for wire in total.wires))
         for n, total in enumerate(plan.sums)

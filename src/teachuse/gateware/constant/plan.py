@@ -93,13 +93,18 @@ class _Heap:
         return made
 
 
+def _is_bridge(columns: Columns, at: int) -> bool:
+    """A lone bit or two are worth taking in, to reach the full columns beyond them."""
+    return len(columns[at + 1]) >= 2 or (bool(columns[at + 1]) and len(columns[at + 2]) >= 2)
+
+
 def _runs(columns: Columns, last: bool = False) -> list[tuple[int, list[Wires]]]:
     """Take from `columns` the operands of one level's adders, each with its first column."""
     runs, top = [], max(columns, default=-1)
     for start in range(top + 1):
         while (height := len(columns[start])) >= 2:
             end = top + 1 if last else start + 1
-            while len(columns[end]) >= 2 or (columns[end] and len(columns[end + 1]) >= 2):
+            while len(columns[end]) >= 2 or (columns[end] and _is_bridge(columns, end)):
                 end += 1
             # A short adder spends its cells on getting in and out of the carry chain.
             if height == 2 and end - start == 1 and not last:
@@ -134,6 +139,7 @@ def _reduce(plan: Plan, columns: Columns, made: Columns, level: int, width: int)
 
 
 def _shared(plan: Plan, group: Group, words: Sequence[Sum]) -> Sum:
+    """Minus the group's sum."""
     operands, offset = [], 0
     for index, shift, sign in group.members:
         word = words[index]
@@ -141,7 +147,9 @@ def _shared(plan: Plan, group: Group, words: Sequence[Sum]) -> Sum:
         offset += (word.offset if sign > 0 else 1 - (1 << len(word.wires)) - word.offset) << shift
     shift, bits = group.members[-1].shift, len(operands[0])
     below, operands[0] = operands[0][:shift], operands[0][shift:]
-    return Sum(below + plan.add(0, operands, bits + 1), offset)
+    # Kept inverted, as most adders are: see `build_sums`.
+    wires = [~wire for wire in below] + plan.add(0, operands, bits + 1, inverted=True)
+    return Sum(wires, 1 - (1 << len(wires)) - offset)
 
 
 def _planned(weights: Ints, biases: Ints, x: Format, *, share: bool, aligned: bool) -> Plan:
@@ -151,7 +159,10 @@ def _planned(weights: Ints, biases: Ints, x: Format, *, share: bool, aligned: bo
         words.append(Sum([*low, ~top if x.signed else top], x.low))
     digits = signed_digits(weights)
     groups = take_groups(digits, x.bits) if share else []
-    terms = [*zip(words, digits, strict=True), *((_shared(plan, g, words), g.uses) for g in groups)]
+    terms = [
+        *zip(words, digits, strict=True),
+        *((_shared(plan, g, words), -g.uses) for g in groups),
+    ]
     heaps = [_Heap() for _ in weights]
     for word, uses in terms:
         for n, column in np.argwhere(uses).tolist():

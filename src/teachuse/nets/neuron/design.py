@@ -1,17 +1,18 @@
 """Parameters of the perceptron and the threshold logic unit."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from math import floor
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
+from pydantic import Field, model_validator
 
 from teachuse.blocks import dsps_for
 from teachuse.fixed import Format, Ints, ceil_div, exact, index_bits
-from teachuse.nets.base import Depth, Design, Model, Timing
+from teachuse.nets.base import Depth, Design, Exact, Model, Timing
 from teachuse.state import Layout, Region, State
 
 if TYPE_CHECKING:
@@ -21,9 +22,6 @@ if TYPE_CHECKING:
 MAX_NET_BITS = 62
 MAX_REGISTER_WORDS = 4_096  # past this a core uses RAM, whatever its lanes
 SMALL_NODE_CELLS = 3_800
-
-
-Exact = Annotated[Fraction, BeforeValidator(exact), PlainSerializer(str)]
 
 
 class Neuron(Design):
@@ -242,6 +240,14 @@ class Neuron(Design):
             )
         limits = f"Weights ({self.weight}) and biases ({self.bias}) saturate; the net is exact."
         return [f"net = weights·x + bias.{unit}", decision, teaching, limits]
+
+    @classmethod
+    def from_weights(
+        cls, rows: Sequence[Sequence[Any]], options: dict[str, Any]
+    ) -> tuple[Design, State, str | None]:
+        from teachuse.nets.neuron.weights import with_weights
+
+        return with_weights(cls, rows, options)
 
     @classmethod
     def recipe(cls) -> "Recipe":

@@ -1,18 +1,17 @@
 """Neurons from weights that were found elsewhere."""
 
 import math
-from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from teachuse.errors import InputError
-from teachuse.fixed import Format, exact, round_fraction
+from teachuse.fixed import Format, round_fraction
+from teachuse.nets.given import Rows, largest_change, shaped
 from teachuse.nets.neuron.design import Neuron
 from teachuse.state import State
 
-Rows = Sequence[Sequence[Any]]
 ROUNDED_BITS = 16  # for weights with more decimals than an exact unit can serve
 EXACT_SCALES = 1 << 16
 WIDEST = {"weight": 32, "bias": 48}
@@ -25,25 +24,7 @@ def with_weights(
 
     The text says what rounding changed most, if it changed anything.
     """
-    try:
-        values = [
-            [value if isinstance(value, Fraction) else exact(value) for value in r] for r in rows
-        ]
-    except ValueError:
-        raise InputError("every weight must be a finite number") from None
-    if not values or len(values[0]) < 2 or len({len(row) for row in values}) > 1:
-        raise InputError("--weights needs rows of equal length: a neuron's weights, then its bias")
-    options = dict(given)
-    shape = {
-        "inputs": len(values[0]) - 1,
-        "classes" if "classes" in given else "outputs": len(values),
-    }
-    for name, count in shape.items():
-        if options.setdefault(name, count) != count:
-            raise InputError(
-                f"--{name} is {options[name]}, but the weights give {count} "
-                "(a row a neuron: its weights, then its bias)"
-            )
+    values, options = shaped(rows, given)
     default = kind(**options)
     scale = options.setdefault("scale", _scale(values, default.rate, given.get("weight_bits")))
     words = [[round_fraction(value * scale) for value in row] for row in values]
@@ -68,21 +49,7 @@ def with_weights(
             )
     design = kind(**options)
     state = design.layout.checked({"weights": np.array(weights), "biases": np.array(biases)})
-    return design, state, _largest_change(values, scale)
-
-
-def _largest_change(values: list[list[Fraction]], scale: int) -> str | None:
-    def rounded(value: Fraction) -> Fraction:
-        return Fraction(round_fraction(value * scale), scale)
-
-    worst = max((value for row in values for value in row), key=lambda v: abs(rounded(v) - v))
-    if rounded(worst) == worst:
-        return None
-    unit = "whole numbers" if scale == 1 else f"multiples of 1/{scale}"
-    return (
-        f"the weights were rounded to {unit}; the largest change is from {float(worst):.10g} to "
-        f"{float(rounded(worst)):.10g}. More --weight-bits would round less."
-    )
+    return design, state, largest_change(values, scale)
 
 
 def _scale(values: list[list[Fraction]], rate: Fraction, weight_bits: int | None) -> int:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
+from teachuse.blocks import WORD_BITS
 from teachuse.fixed import Format, Ints, ceil_div, index_bits
 from teachuse.nets.base import Design, Memory, Model, Timing
 from teachuse.state import Layout, Region, State
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from teachuse.nets.recipe import Recipe
 
 LINE_BITS = 64  # the UP5K's four SPRAMs side by side
-WORD_BITS = 16  # a block RAM's widest word
 MAX_LOOKUPS = 65_536
 
 

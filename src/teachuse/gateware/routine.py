@@ -1,0 +1,210 @@
+"""The frame of a core that is a small program: loops over tables in RAM, a word a cycle.
+
+A kind writes its rule as it would in software, and the frame makes the state machine, the
+memories, the shared multiplier, the handshake and the state port, and counts the cycles:
+
+    with r.loop("unit", units) as unit:
+        with r.step():
+            r.set(net, 0)
+        with r.scan(inputs) as i:
+            r.set(net, net + r.multiply(r.state["weights"][unit, i], r.x[i]))
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from amaranth import Cat, Const, Module, Mux, ResetSignal, Shape, Signal, Value, signed
+
+from teachuse.blocks import dsps_for
+from teachuse.gateware.bank import serve_state_port
+from teachuse.gateware.counter import Counter
+from teachuse.gateware.products import product
+from teachuse.gateware.ram import awake
+from teachuse.gateware.tables import Index, Inputs, Learned, Scratch, Table
+from teachuse.gateware.terminal import Core, delayed, held, later, named, shift_in
+
+CELLS_A_STEP, CELLS_A_BIT = 8, 2.7  # for `cells`, from routed designs
+
+
+class Routine:
+    """Statements go inside a `step` or a `scan`; `loop` and `teaching` go around those.
+
+    What is `set` in one cycle can be read from the next. `teach`, `target` and `skip` hold
+    through the sample.
+    """
+
+    def __init__(self, m: Module, core: Core, dsps: int = 0) -> None:
+        self.m, self._core, self._dsps = m, core, dsps
+        self._taking = Signal(name="taking", init=1)
+        take = named(m, "take", core.in_valid & core.in_ready)
+        beat = Counter(m, "beat", core.terminal.beats, take)
+        between = named(m, "between_samples", beat.value == 0)
+        ready = self._taking & awake(m)
+        self._idle = named(m, "idle", ready & between)
+        in_reset = ResetSignal(allow_reset_less=True)
+        m.d.comb += core.in_ready.eq(ready & ~(core.state_valid & between) & ~in_reset)
+        self.teach, self.target, self.skip = (
+            delayed(m, name, getattr(core, f"in_{name}"), take)
+            for name in ("teach", "target", "skip")
+        )
+        self._restarted = []
+
+        self._scanning: Value | None = None  # high while the open scan asks for its words
+        self.x = Inputs(m, self._asking, core, take, beat.value)
+        self.state = {r.name: Learned(m, self._asking, core, r) for r in core.layout.regions}
+        self.tables: list[Table] = [self.x, *self.state.values()]
+        self._begin = self._go = named(m, "begin", take & beat.last)  # the next part starts
+        self._products: list[tuple[Value, Value, Value, Signal]] = []
+        self._running: Value = Const(0)
+        self._parts, self._repeats, self._teaching = 0, 1, False
+        self.use_cycles = self.teach_cycles = core.terminal.beats + 1
+        self.cells = 80.0
+        with m.If(self._begin):
+            m.d.sync += core.out_changed.eq(0)
+
+    def register(self, name: str, shape: Shape | int | range) -> Signal:
+        """A variable. It keeps its value between samples, so set it before reading it."""
+        signal = held(name, shape)
+        self.cells += CELLS_A_BIT * len(signal)
+        return signal
+
+    def running(self, name: str, bits: int, start: int) -> Signal:
+        """Running state. `rst` puts it at `start`, as does a write or clear of the state."""
+        signal = Signal(bits, name=name, init=start)
+        self._restarted.append(signal.eq(start))
+        self.cells += CELLS_A_BIT * bits
+        return signal
+
+    def scratch(self, name: str, shape: Shape, depth: int) -> Scratch:
+        """An array of variables, in RAM."""
+        self.tables.append(table := Scratch(self.m, self._asking, name, shape, depth))
+        return table
+
+    def rom(self, name: str, shape: Shape, words: Sequence[int]) -> Table:
+        self.tables.append(table := Scratch(self.m, self._asking, name, shape, len(words), words))
+        return table
+
+    def set(self, register: Value, value: Value | int) -> None:
+        self.m.d.sync += register.eq(value)
+
+    def give(self, **words: Value | int) -> None:
+        """The next node's `y`, `undecided` or `net`; node 0 comes first. Or `full`."""
+        for name, word in words.items():
+            port = getattr(self._core, f"out_{name}")
+            bits = len(port) // (1 if name == "full" else self._core.terminal.nodes)
+            shift_in(
+                self.m, [port], [named(self.m, f"given_{name}", Value.cast(word), Shape(bits))]
+            )
+            self.cells += len(port) + bits
+
+    def given(self, name: str) -> Value:
+        """The answer's port, as far as it is given."""
+        return getattr(self._core, f"out_{name}")
+
+    def multiply(self, a: Value, b: Value) -> Value:
+        """a × b, on the routine's one multiplier: at most once in a step or scan. Give the wider
+        one first.
+        """
+        if any(running is self._running for running, *_ in self._products):
+            raise ValueError("there is one multiplier, so a step or scan can multiply only once")
+        result = Signal(signed(_signed_bits(a) + _signed_bits(b)), name=f"product_{self._parts}")
+        self._products.append((self._running, a, b, result))
+        return result
+
+    def _asking(self) -> Value:
+        if self._scanning is None:
+            raise ValueError("a table can be read only inside a scan; scan(1) reads one word")
+        return self._scanning
+
+    @contextmanager
+    def _part(self, running: Value, cycles: int) -> Iterator[None]:
+        self._parts, self._running = self._parts + 1, running
+        self.teach_cycles += cycles * self._repeats
+        self.use_cycles += cycles * self._repeats * (not self._teaching)
+        self.cells += CELLS_A_STEP
+        with self.m.If(running):
+            yield
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """One cycle, which reads no table."""
+        self._go = later(self.m, f"step_{self._parts}", self._go, 1)
+        with self._part(self._go, 1):
+            yield
+
+    @contextmanager
+    def scan(self, count: int) -> Iterator[Index]:
+        """The body runs for each index below `count`, one a cycle, after a cycle to fetch.
+
+        It may read each table at one place, given by the index and by values that stand still.
+        """
+        m, name = self.m, f"scan_{self._parts}"
+        asking = Signal(name=f"{name}_asking")
+        index = Counter(m, f"{name}_ahead", count, asking)
+        m.d.sync += asking.eq(self._go | (asking & ~index.last))
+        running = later(m, name, asking, 1)
+        now = delayed(m, f"{name}_index", index.value) if count > 1 else Const(0, 0)
+        self._scanning, self._go = asking, running & ~asking
+        self.cells += CELLS_A_BIT * len(now)
+        with self._part(running, count + 1):
+            yield Index(now, index.value)
+        self._scanning = None
+
+    @contextmanager
+    def loop(self, name: str, count: int) -> Iterator[Value]:
+        """What is inside runs `count` times; the loop itself takes no cycle."""
+        ended = Signal(name=f"{name}_ended")
+        index = Counter(self.m, name, count, ended)
+        self._go = self._go | (ended & ~index.last)
+        self._repeats *= count
+        self.cells += CELLS_A_BIT * len(index.value)
+        yield index.value
+        self._repeats //= count
+        self.m.d.comb += ended.eq(self._go)
+        self._go = ended & index.last
+
+    @contextmanager
+    def teaching(self) -> Iterator[None]:
+        """What is inside runs only for a teach. It cannot come first."""
+        passed = self._go & ~self.teach
+        self._go, self._teaching = named(self.m, "teaching", self._go & self.teach), True
+        yield
+        self._go, self._teaching = self._go | passed, False
+
+    def finish(self) -> None:
+        m, core = self.m, self._core
+        answered = core.out_valid & core.out_ready
+        m.d.sync += [
+            core.out_valid.eq(self._go | (core.out_valid & ~answered)),
+            self._taking.eq(answered | (self._taking & ~self._begin)),
+        ]
+        with m.If(core.state_ready & (core.state_write | core.state_clear)):
+            m.d.sync += self._restarted
+        self._multiplier()
+        for table in self.tables:
+            table.connect()
+            self.cells += table.cells
+        with m.If(Cat(table.changes for table in self.state.values()).any()):
+            m.d.sync += core.out_changed.eq(1)
+        if not core.frozen:
+            serve_state_port(m, core, [table.bank for table in self.state.values()], self._idle)
+
+    def _multiplier(self) -> None:
+        if not self._products:
+            return
+        m, operands = self.m, []
+        for side in (1, 2):
+            chosen = self._products[0][side]
+            for use in self._products[1:]:
+                chosen = Mux(use[0], use[side], chosen)
+            operands.append(named(m, f"factor_{side}", chosen, signed(_signed_bits(chosen))))
+        a, b = operands
+        in_dsp = len(b) > 2 and self._dsps >= dsps_for(len(a), len(b))
+        result = named(m, "product", a * b if in_dsp else product(m, "partial", a, b))
+        m.d.comb += [use[3].eq(result) for use in self._products]
+        self.cells += (len(a) + len(b)) * len(self._products) * 0.7
+        self.cells += 0 if in_dsp else 1.5 * len(a) * len(b)
+
+
+def _signed_bits(value: Value) -> int:
+    return len(value) + (not value.shape().signed)

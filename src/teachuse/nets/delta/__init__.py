@@ -1,0 +1,1 @@
+"""Neurons that learn from a graded error: Hebb's, the Adaline, and the logistic ones."""

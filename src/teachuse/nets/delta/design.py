@@ -1,0 +1,329 @@
+"""Parameters of a layer of neurons in fixed point, whose weights move by rate × error × input."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cached_property
+from math import exp, floor
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from teachuse.fixed import Format, Ints, exact, round_fraction
+from teachuse.nets.base import Design, Exact, Model, Task
+from teachuse.nets.programmed import Programmed
+from teachuse.state import Layout, Region, State
+
+if TYPE_CHECKING:
+    from teachuse.gateware.routine import Routine
+    from teachuse.nets.recipe import Recipe
+
+RATE_BITS = 10  # significant bits kept of a rate
+CURVE_SPAN_BITS = 4  # a curve's table covers nets from -8 to 8
+MAX_PRODUCT_BITS = 62
+
+
+class Graded(Programmed):
+    """An input stands for its code / 2^input_point, a weight for its word / 2^fraction_bits."""
+
+    circuit_only = Design.circuit_only | {"rate"}
+    whole_bits: ClassVar[int] = 6  # of a weight, by default
+
+    rate: Exact = Field(default=Fraction(1, 4), description="The learning rate.")
+    fraction_bits: int = Field(default=12, ge=0, le=24, description="Of a weight and an output.")
+    weight_bits: int = Field(default=18, ge=2, le=32, description="Of a weight and a bias.")
+    input_point: int = Field(default=0, ge=0, le=16, description="A code of 2^N stands for 1.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _derive_widths(cls, given: dict[str, Any]) -> dict[str, Any]:
+        fraction = given.get("fraction_bits", cls.model_fields["fraction_bits"].default)
+        if "weight_bits" not in given and str(fraction).isdecimal():
+            return {"weight_bits": min(int(fraction) + cls.whole_bits, 32), **given}
+        if "fraction_bits" not in given and str(given.get("weight_bits")).isdecimal():
+            room = max(int(given["weight_bits"]) - min(cls.whole_bits, 4), 0)
+            return {"fraction_bits": min(fraction, room), **given}
+        return given
+
+    def check_kind(self) -> None:
+        super().check_kind()
+        if not Fraction(1, 1 << 30) <= self.rate <= 16:
+            raise ValueError(f"--rate is {self.rate}, but it should be from 1/2^30 to 16")
+        step_bits = self.error.bits + max(self.signal.bits, self.input_bits + 1) + RATE_BITS
+        if (
+            max(self.net.bits, step_bits, self.error.bits + self.weight_bits + 12)
+            > MAX_PRODUCT_BITS
+        ):
+            raise ValueError("the sums would pass 62 bits; use narrower weights or inputs")
+
+    def decisive(self) -> dict[str, Any]:
+        return super().decisive() | {"rate": self.gain}
+
+    @property
+    def neurons(self) -> int:
+        return self.classes or self.outputs
+
+    @property
+    def weight(self) -> Format:
+        return Format(self.weight_bits, signed=True)
+
+    @property
+    def one(self) -> int:
+        return 1 << self.fraction_bits
+
+    @property
+    def signal(self) -> Format:
+        """What the output layer multiplies its weights by."""
+        return self.x
+
+    @property
+    def signal_point(self) -> int:
+        return self.input_point
+
+    @property
+    def fan_in(self) -> int:
+        return self.inputs
+
+    @property
+    def error(self) -> Format:
+        """Errors stop at ±4, or at the range of a numeric target."""
+        whole = self.y.bits - self.y_point + 1 if self.task == "numbers" else 0
+        return Format(self.fraction_bits + max(whole, 3), signed=True)
+
+    @property
+    def y_point(self) -> int:
+        return 0
+
+    @cached_property
+    def gain(self) -> tuple[int, int, int]:
+        """The rate as (factor, bits, shift): factor / 2^bits is above 1/2, and at most 1."""
+        shift = (self.rate.denominator // self.rate.numerator).bit_length() - 1
+        while self.rate * Fraction(2) ** shift > 1:
+            shift -= 1
+        kept = Fraction(
+            round_fraction(self.rate * Fraction(2) ** (shift + RATE_BITS)), 1 << RATE_BITS
+        )
+        return kept.numerator, kept.denominator.bit_length() - 1, shift
+
+    @property
+    def activation(self) -> Literal["none", "linear", "logistic", "bipolar"]:
+        """The output that is taken from the target to give the error."""
+        return "linear"
+
+    @property
+    def uses_slope(self) -> bool:
+        return False
+
+    @property
+    def fires_at_random(self) -> bool:
+        return False
+
+    @property
+    def curve_bits(self) -> int:
+        return 10
+
+    @property
+    def generator_seed(self) -> int:
+        """Never 0, where a xorshift generator would stay."""
+        digest = hashlib.sha256(str(getattr(self, "seed", 0)).encode()).digest()
+        return int.from_bytes(digest[:4], "little") | 1
+
+    def curve(self, shape: str) -> list[int]:
+        """The logistic function, or that stretched to run from -1 to 1; lowest net first."""
+        half = 1 << self.curve_bits - 1
+        points = (1 / (1 + exp(-n * (1 << CURVE_SPAN_BITS - 1) / half)) for n in range(-half, half))
+        return [floor((2 * p - 1 if shape == "bipolar" else p) * self.one + 0.5) for p in points]
+
+    def net_of(self, fan_in: int, signal: Format, point: int) -> Format:
+        reach = fan_in * max(signal.high, -signal.low) + (1 << point)
+        return Format.holding(self.weight.low * reach, -self.weight.low * reach)
+
+    @cached_property
+    def net(self) -> Format:
+        return self.net_of(self.fan_in, self.signal, self.signal_point)
+
+    def layer(self, prefix: str, unit: str, units: int, fan_in: int) -> tuple[Region, Region]:
+        unit_is = f"in units of 1/{self.one}" if self.fraction_bits else ""
+        return (
+            Region(f"{prefix}weights", unit, "input", units, fan_in, self.weight, 1, unit_is),
+            Region(f"{prefix}biases", unit, "", units, 1, self.weight, 1, unit_is),
+        )
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.layer("", "neuron", self.neurons, self.inputs))
+
+    def real(self, words: Ints) -> Any:
+        return _scaled(words, self.fraction_bits + self.signal_point - self.y_point)
+
+    def report(self, state: State) -> dict[str, Any]:
+        """Weights and biases as they apply to the codes, and give the answer's."""
+        return {
+            "weights": self.real(state["weights"]),
+            "biases": _scaled(state["biases"][:, 0], self.fraction_bits - self.y_point),
+            "scale": self.one,
+            "integer_weights": state["weights"].tolist(),
+            "integer_biases": state["biases"][:, 0].tolist(),
+        }
+
+    def answer_rule(self) -> str:
+        if self.task == "numbers":
+            return f"The answer is net × {1 << self.y_point}, rounded, and stopped at {self.y}."
+        if self.classes:
+            return "The class with the largest net wins; the lowest number wins a tie."
+        return "The answer is 1 if net > 0, 0 if net < 0, and undecided at 0."
+
+    def error_rule(self) -> str:
+        wanted = {"numbers": "the target", "labels": "1 or -1"}[self.task]
+        wanted = "1 or 0" if self.activation == "logistic" else wanted
+        output = {"none": "", "linear": " - net"}.get(self.activation, " - f(net)")
+        curve = {"logistic": "1 / (1 + e^-net)", "bipolar": "2 / (1 + e^-net) - 1"}
+        where = f", and f is {curve[self.activation]}, from a table" if "f" in output else ""
+        error = f"(t{output})·f'(net)" if self.uses_slope else f"t{output}"
+        return f"error = {error}, where t is {wanted}{where}."
+
+    def rule(self) -> list[str]:
+        unit = f" An input counts as its code / {1 << self.input_point}." * bool(self.input_point)
+        return [
+            f"net = weights·x + bias.{unit}",
+            self.answer_rule(),
+            f"Teaching adds {self.rate}·error·x to the weights, and {self.rate}·error to the bias.",
+            self.error_rule(),
+            f"Weights and biases ({self.weight}, in units of 1/{self.one}) saturate; out_net is "
+            f"exact, in units of 1/{self.one << self.signal_point}.",
+        ]
+
+    @classmethod
+    def from_weights(
+        cls, rows: Sequence[Sequence[Any]], options: dict[str, Any]
+    ) -> tuple[Design, State, str | None]:
+        from teachuse.nets.delta.weights import with_weights
+
+        return with_weights(cls, rows, options)
+
+    @classmethod
+    def recipe(cls) -> "Recipe":
+        from teachuse.nets.delta.recipe import GradedRecipe
+
+        return GradedRecipe(cls)
+
+    def model(self, state: State | None = None) -> Model:
+        from teachuse.nets.delta.model import GradedModel
+
+        return GradedModel(self, state)
+
+    def program(self) -> "Callable[[Routine], None]":
+        from teachuse.nets.delta.core import Layers
+
+        return lambda routine: Layers(routine, self).write()
+
+
+def _scaled(words: Ints, bits: int) -> Any:
+    return (words.astype(np.int64) << -bits if bits <= 0 else words / (1 << bits)).tolist()
+
+
+class Numeric(Graded):
+    """It can also answer with a number, and be taught one."""
+
+    tasks = ("labels", "numbers")
+
+    target_bits: int | None = Field(
+        default=None, ge=2, le=24, description="Answer a signed number."
+    )
+    target_point: int = Field(default=0, ge=0, le=24, description="A target of 2^N stands for 1.")
+
+    def check_kind(self) -> None:
+        if self.target_bits and self.classes:
+            raise ValueError("give --target-bits (a number) or --classes, not both")
+        super().check_kind()
+
+    @property
+    def task(self) -> Task:
+        return "numbers" if self.target_bits else "labels"
+
+    @property
+    def y(self) -> Format:
+        return Format(self.target_bits, signed=True) if self.target_bits else super().y
+
+    @property
+    def y_point(self) -> int:
+        return self.target_point if self.target_bits else 0
+
+
+class Hebb(Graded):
+    """Every teach adds target × input, right or wrong."""
+
+    whole_bits = 16
+
+    kind: Literal["hebb"] = "hebb"  # type: ignore[assignment]
+    rate: Exact = Field(default=Fraction(1), description="The learning rate.")
+    fraction_bits: int = Field(default=0, ge=0, le=24, description="Of a weight.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _room_for_the_rate(cls, given: dict[str, Any]) -> dict[str, Any]:
+        try:
+            unit = exact(given.get("rate", 1)).denominator
+            bits = int(given.get("input_point", 0)) + (unit - 1).bit_length()
+        except ValueError:
+            return given  # the field's own check will say what is wrong
+        bits += RATE_BITS if unit & unit - 1 else 0
+        return {"fraction_bits": min(bits, 24), **given}
+
+    @property
+    def activation(self) -> Literal["none"]:
+        return "none"
+
+
+class Adaline(Numeric):
+    """Least mean squares: the error is the target less the net."""
+
+    kind: Literal["adaline"] = "adaline"  # type: ignore[assignment]
+    fraction_bits: int = Field(default=16, ge=0, le=24, description="Of a weight and an output.")
+
+
+Loss = Literal["squared", "entropy"]
+LOSS = Field(default="squared", description="With entropy, the error has no slope in it.")
+
+
+class Sigmoid(Graded):
+    """The delta rule, through the logistic function."""
+
+    kind: Literal["sigmoid"] = "sigmoid"  # type: ignore[assignment]
+    rate: Exact = Field(default=Fraction(1), description="The learning rate.")
+    loss: Loss = LOSS
+
+    @property
+    def activation(self) -> Literal["logistic"]:
+        return "logistic"
+
+    @property
+    def uses_slope(self) -> bool:
+        return self.loss == "squared"
+
+
+class Stochastic(Graded):
+    """Fires with the logistic probability. It learns from that probability, not from the draw."""
+
+    kind: Literal["stochastic"] = "stochastic"  # type: ignore[assignment]
+    rate: Exact = Field(default=Fraction(1), description="The learning rate.")
+    seed: int = Field(default=0, ge=0, description="Of the firing generator.")
+
+    @property
+    def activation(self) -> Literal["logistic"]:
+        return "logistic"
+
+    @property
+    def fires_at_random(self) -> bool:
+        return True
+
+    @property
+    def has_running_state(self) -> bool:
+        return True
+
+    def answer_rule(self) -> str:
+        draw = "Each neuron fires with probability f(net), by a seeded generator that rst restarts"
+        if self.classes:
+            return f"{draw}. Of those that fire, the largest net wins; with none it is undecided."
+        return f"{draw}, and answers 1 if it fires."

@@ -1,0 +1,96 @@
+"""Training graded neurons: a number format and a rate that suit the table."""
+
+from fractions import Fraction
+from math import floor, log2
+from typing import Any
+
+import numpy as np
+
+from teachuse.nets.base import Design
+from teachuse.nets.delta.design import Adaline, Graded, Hebb, Sigmoid
+from teachuse.nets.recipe import Example, Lesson, Recipe, Run, lesson_table, per_node
+from teachuse.state import State
+from teachuse.stream import Answers, Samples
+
+# The share of its error that one step takes off a typical row, before the curve's slope.
+LINEAR_SHARE, LOGISTIC_SHARE = 0.03, 0.5
+FEW_ROWS = 256  # so few are cheap to teach for long
+
+
+def graded(design: Design) -> Graded:
+    assert isinstance(design, Graded)
+    return design
+
+
+def power_of_two(value: float) -> Fraction:
+    """As a rate it is only wiring."""
+    return Fraction(2) ** max(floor(log2(value) + 0.5), -30)
+
+
+class GradedRecipe(Recipe):
+    changeable = ("lanes", "rate", "weight_bits")
+
+    def __init__(self, kind: type[Design]) -> None:
+        super().__init__(kind)
+        # Hebb's rule sums the rows once, in any order.
+        self.order_matters = self.keeps_best = kind is not Hebb
+
+    def example(self) -> Example:
+        table = lesson_table("bipolar_and" if self.kind in (Hebb, Adaline) else "and")
+        options = {Hebb: {}, Adaline: {"rate": "1/4"}}.get(self.kind, {"rate": 2, "epochs": 40})
+        return Example(table, options)
+
+    def epochs(self, lesson: Lesson, design: Design) -> int | None:
+        return 1 if self.kind is Hebb else None
+
+    def can_converge(self, design: Design, samples: Samples, state: State) -> bool:
+        return len(samples) <= FEW_ROWS
+
+    def design(self, lesson: Lesson) -> Design:
+        options, chosen = {**lesson.shape, **lesson.options}, {}
+        if "seed" in self.kind.model_fields:
+            chosen["seed"] = lesson.seed
+        x = lesson.samples.x[:: max(1, len(lesson.samples) // 5_000)].astype(float)
+        # A rate given for the user's own numbers applies to those numbers.
+        literal = lesson.plain and ("rate" in options or self.kind is Hebb)
+        if options["input_bits"] > 1 and not literal:
+            chosen["input_point"] = min(round(log2(max(1.4 * np.sqrt(np.mean(x**2)), 1))), 16)
+        if options.get("target_bits") and not literal:
+            largest = int(np.abs(lesson.samples.target).max())
+            chosen["target_point"] = max(largest - 1, 0).bit_length()
+        x /= 1 << options.get("input_point", chosen.get("input_point", 0))
+        chosen |= self.suited(lesson, np.sum(x**2, axis=1) + 1)
+        return self.kind(**chosen | options)
+
+    def suited(self, lesson: Lesson, powers: np.ndarray) -> dict[str, Any]:
+        """Options for rows whose squared lengths, with the bias's 1, are `powers`."""
+        if self.kind is Hebb:
+            return {}
+        if self.kind is Adaline:  # past 1 / power a step overshoots
+            return {"rate": power_of_two(min(LINEAR_SHARE / powers.mean(), 0.7 / powers.max()))}
+        few = len(lesson.samples) <= FEW_ROWS and lesson.plain
+        chosen: dict[str, Any] = {
+            "rate": power_of_two(LOGISTIC_SHARE * (8 if few else 1) / powers.mean())
+        }
+        return chosen | {"loss": "entropy"} if self.kind is Sigmoid and not few else chosen
+
+    def resized(self, lesson: Lesson, run: Run) -> Design:
+        design = graded(run.design)
+        if "weight_bits" in lesson.options or not run.model.saturated:
+            return design
+        return design.but(weight_bits=min(design.weight_bits + 8, 32))
+
+    def traced(
+        self, design: Design, answer: Answers, step: Samples, state: State
+    ) -> dict[str, Any]:
+        d = graded(design)
+        y, target, shown = answer.y[0], step.target[0], d.report(state)
+        if d.task == "labels" and not d.classes and d.activation != "logistic":
+            y, target = np.where(answer.undecided[0], 0, 2 * y - 1), 2 * target - 1
+        return {
+            "net": per_node(d.real(answer.net[0])),
+            "y": per_node(y.tolist()),
+            "target": per_node(target.tolist()),
+            "weights": per_node(shown["weights"]),
+            "bias": per_node(shown["biases"]),
+        }

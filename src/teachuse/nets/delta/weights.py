@@ -1,0 +1,29 @@
+"""Graded neurons from weights that were found elsewhere."""
+
+from typing import Any
+
+from teachuse.errors import InputError
+from teachuse.fixed import Format, round_fraction
+from teachuse.nets.delta.design import Graded
+from teachuse.nets.given import Rows, largest_change, shaped
+from teachuse.state import State
+
+
+def with_weights(
+    kind: type[Graded], rows: Rows, given: dict[str, Any]
+) -> tuple[Graded, State, str | None]:
+    """The weights apply to the inputs as the net counts them: a code / 2^input_point."""
+    values, options = shaped(rows, given)
+    design = kind(**options)
+    if "fraction_bits" not in given and any(v * design.one % 1 for row in values for v in row):
+        design = kind(**options, fraction_bits=max(design.fraction_bits, 12))
+    words = [[round_fraction(value * design.one) for value in row] for row in values]
+    bits = Format.holding(min(map(min, words)), max(map(max, words)), signed=True).bits
+    if bits > given.get("weight_bits", 32):
+        raise InputError(
+            f"a weight needs {bits} bits, of which {design.fraction_bits} are its fraction; give "
+            "more --weight-bits (up to 32) or fewer --fraction-bits"
+        )
+    design = design.but(weight_bits=max(bits, design.weight_bits))
+    state: Any = {"weights": [row[:-1] for row in words], "biases": [row[-1:] for row in words]}
+    return design, design.layout.checked(state), largest_change(values, design.one)

@@ -1,0 +1,69 @@
+"""The design of a kind whose core is a routine, from which its timing and size follow."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from teachuse.blocks import SHIFT_REGISTER_BITS, WORD_BITS
+from teachuse.errors import InputError
+from teachuse.nets.base import Design, Memory, Timing
+from teachuse.state import State
+
+if TYPE_CHECKING:
+    from teachuse.gateware.programmed import ProgrammedCore
+    from teachuse.gateware.routine import Routine
+
+
+class Programmed(Design):
+    """A kind supplies `net`, `layout` (regions of one lane), `rule`, `model` and `program`.
+
+    Until it has a `program` it is a model alone. It works on one input a cycle, so `lanes` is only
+    how many arrive in a beat.
+    """
+
+    def program(self) -> "Callable[[Routine], None] | None":
+        """The function that writes the core's routine."""
+        return None
+
+    @property
+    def has_core(self) -> bool:
+        return type(self).program is not Programmed.program
+
+    def check_kind(self) -> None:
+        lanes = self.lane_count
+        in_ram = self.terminal.beats * lanes * self.input_bits > SHIFT_REGISTER_BITS
+        if lanes != self.inputs and in_ram and lanes & lanes - 1:
+            raise ValueError(f"--lanes is {lanes}, but for this net it must be a power of two")
+
+    def default_lanes(self) -> int:
+        if self.inputs * self.input_bits <= SHIFT_REGISTER_BITS:
+            return self.inputs
+        return 1 << (WORD_BITS // self.input_bits).bit_length() - 1
+
+    def core(self, state: State | None = None, *, frozen: bool = False) -> "ProgrammedCore":
+        from teachuse.gateware.programmed import ProgrammedCore
+
+        if (program := self.program()) is None:
+            raise InputError(f"a {self.kind} is a model alone so far: it has no core to run")
+        return ProgrammedCore(self, state, program, frozen=frozen, dsps=self.dsps)
+
+    @cached_property
+    def _figures(self) -> tuple[Timing, tuple[Memory, ...], int]:
+        routine = self.core(self.layout.blank()).measured()
+        timing = Timing(routine.use_cycles, routine.teach_cycles, routine.use_cycles - 1)
+        memories = tuple(Memory(table.width, table.depth) for table in routine.tables)
+        return timing, memories, int(routine.cells)
+
+    @property
+    def timing(self) -> Timing:
+        return self._figures[0]
+
+    def memories(self) -> list[Memory]:
+        return list(self._figures[1])
+
+    def rough_cells(self) -> int:
+        return self._figures[2]
+
+    @property
+    def in_ram(self) -> bool:
+        return True
