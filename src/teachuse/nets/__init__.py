@@ -1,32 +1,33 @@
 """The catalog of network kinds."""
 
+from pkgutil import resolve_name
 from typing import Any
 
 from teachuse.errors import InputError
 from teachuse.nets.base import Design
-from teachuse.nets.delta.design import Adaline, Hebb, Sigmoid, Stochastic
-from teachuse.nets.mlp.design import Mlp
-from teachuse.nets.neuron.design import Perceptron, Tlu
-from teachuse.nets.ntuple.design import NTuple
-from teachuse.nets.tan.design import Tan
 
-KINDS: dict[str, type[Design]] = {
-    "perceptron": Perceptron,
-    "tlu": Tlu,
-    "tan": Tan,
-    "ntuple": NTuple,
-    "hebb": Hebb,
-    "adaline": Adaline,
-    "sigmoid": Sigmoid,
-    "stochastic": Stochastic,
-    "mlp": Mlp,
+# Each is imported when it is first used.
+KINDS: dict[str, str] = {
+    "perceptron": "teachuse.nets.neuron.design:Perceptron",
+    "tlu": "teachuse.nets.neuron.design:Tlu",
+    "tan": "teachuse.nets.tan.design:Tan",
+    "ntuple": "teachuse.nets.ntuple.design:NTuple",
+    "hebb": "teachuse.nets.delta.design:Hebb",
+    "adaline": "teachuse.nets.delta.design:Adaline",
+    "sigmoid": "teachuse.nets.delta.design:Sigmoid",
+    "stochastic": "teachuse.nets.delta.design:Stochastic",
+    "mlp": "teachuse.nets.mlp.design:Mlp",
+    "circuit": "teachuse.nets.circuit.design:Circuit",
+    "hopfield": "teachuse.nets.hopfield.design:Hopfield",
+    "kohonen": "teachuse.nets.kohonen.design:Kohonen",
+    "art1": "teachuse.nets.art1.design:Art1",
 }
 
 
 def design_class(kind: str) -> type[Design]:
     if kind.lower() not in KINDS:
         raise InputError(f"there is no kind {kind!r}; choose from {', '.join(KINDS)}")
-    return KINDS[kind.lower()]
+    return resolve_name(KINDS[kind.lower()])
 
 
 def design(kind: str, **options: Any) -> Design:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from teachuse.errors import FitError
 from teachuse.fixed import Flags
-from teachuse.nets import KINDS
+from teachuse.nets import design_class
 from teachuse.nets.recipe import Run
 from teachuse.training.learner import Learner
 from teachuse.training.scores import Scores
@@ -45,7 +45,7 @@ class Choice(NamedTuple):
 
 def candidates(options: dict[str, object], *, trace: bool) -> list[str]:
     """The kinds that have all the options given. A trace is the textbook perceptron's."""
-    fitting = [k for k in SIMPLEST_FIRST if set(options) <= set(KINDS[k].model_fields)]
+    fitting = [k for k in SIMPLEST_FIRST if set(options) <= set(design_class(k).model_fields)]
     # With an option that both have, such as the weights' width, the user has a perceptron in mind.
     shared = {"weight_bits", "margin"} & set(options)
     return (fitting[:1] if trace or shared else fitting) or list(SIMPLEST_FIRST[:1])
