@@ -1,0 +1,1 @@
+"""The Hopfield net: a memory that recalls whole patterns from noisy ones."""
