@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from teachuse.jobs.doctor import boards, doctor
     from teachuse.jobs.emulate import emulate
     from teachuse.jobs.flash import flash
+    from teachuse.jobs.kinds import kinds
     from teachuse.jobs.new import new
     from teachuse.jobs.on_board import pull, save
     from teachuse.jobs.predict import predict
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from teachuse.jobs.train import train
     from teachuse.jobs.verify import verify
     from teachuse.jobs.verilog import verilog
-    from teachuse.nets import design
+    from teachuse.nets import design, register
     from teachuse.network import Network, load
     from teachuse.stream import Answers, Samples
 
@@ -40,12 +41,14 @@ __all__ = [
     "emulate",
     "flash",
     "from_sklearn",
+    "kinds",
     "load",
     "new",
     "open_device",
     "predict",
     "pull",
     "read_table",
+    "register",
     "save",
     "show",
     "train",
@@ -68,6 +71,7 @@ _HOMES = {
     "open_device": "devices",
     "pull": "jobs.on_board",
     "read_table": "data.read",
+    "register": "nets",
     "save": "jobs.on_board",
 }
 

@@ -13,7 +13,7 @@ from typer import Argument, Option
 import teachuse
 from teachuse.cli import options as shared
 from teachuse.cli import summaries
-from teachuse.cli.options import with_design_options
+from teachuse.cli.design_options import TakesDesignOptions, with_common_options
 from teachuse.cli.output import Bar, say, say_json, table
 from teachuse.cli.training_summary import of_training
 
@@ -27,7 +27,8 @@ app = typer.Typer(
 )
 
 Data = Annotated[Path, Argument(metavar="DATA", help="A table of examples.")]
-KINDS = "perceptron, tlu, tan or ntuple."
+KINDS = "`teachuse kinds` lists them; or file.py:Class."
+MORE_OPTIONS = "Each kind has design options of its own: `teachuse kinds KIND` lists them."
 COLS = "Names, or positions from 1, with commas and ranges."
 
 
@@ -82,8 +83,8 @@ def demo(
         say("Flashed. Watch the LEDs." if flash else summaries.how_to_flash(done.build))
 
 
-@app.command()
-@with_design_options
+@app.command(cls=TakesDesignOptions, epilog=MORE_OPTIONS)
+@with_common_options
 def train(
     data: Data,
     output: shared.ModelOutput,
@@ -152,8 +153,8 @@ def train(
         say(f"{of_training(training)}\nSaved       {output}")
 
 
-@app.command()
-@with_design_options
+@app.command(cls=TakesDesignOptions, epilog=MORE_OPTIONS)
+@with_common_options
 def new(
     kind: Annotated[str, Argument(metavar="KIND", help=KINDS)],
     output: shared.ModelOutput,
@@ -382,6 +383,19 @@ def emulate(folder: shared.Built) -> None:
             say(port)
 
         teachuse.emulate(folder, on_ready=announce, progress=bar)
+
+
+@app.command()
+def kinds(
+    kind: Annotated[str | None, Argument(metavar="[KIND]", help="Or file.py:Class.")] = None,
+    as_json: shared.Json = False,
+) -> None:
+    """List the kinds of network, or one kind's options."""
+    found = teachuse.kinds(kind)
+    if as_json:
+        say_json(found[0] if kind else {"kinds": found})
+    else:
+        say(summaries.of_kind(found[0]) if kind else summaries.of_kinds(found))
 
 
 @app.command()

@@ -68,6 +68,38 @@ def of_model(shown: dict[str, Any], design: "Design") -> str:
     return "\n".join(lines)
 
 
+def of_kinds(kinds: list[dict[str, Any]]) -> str:
+    rows = [(k["kind"], ", ".join(k["tasks"]), k["about"]) for k in kinds]
+    listed = table(["kind", "learns", ""], rows, left=3)
+    return f"{listed}\n\n`teachuse kinds KIND` lists a kind's options."
+
+
+def of_kind(kind: dict[str, Any]) -> str:
+    rows = [
+        (
+            f"{option['flag']} {option['takes']}",
+            "needed" if option["required"] else _default(option["default"]),
+            option["about"],
+        )
+        for option in kind["options"]
+    ]
+    listed = table(["option", "default", ""], rows, left=3)
+    note = "`train` sets the shape from the table, and may size the rest to suit it."
+    return f"{kind['kind']}: {kind['about']}\n\n{listed}\n\n{note}"
+
+
+def _default(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return (
+        ",".join(map(str, value))
+        if isinstance(value, list)
+        else ""
+        if value is None
+        else str(value)
+    )
+
+
 def of_verification(result: "Verification") -> str:
     lines = [
         f"{check.device}: {check.steps:,} steps, answers and state equal to the model's"

@@ -21,6 +21,7 @@ def new(
     **options: Any,
 ) -> Network:
     """`weights` is a CSV file or a list: a row a neuron, its weights and then its bias."""
+    kind = nets.kind_named(kind)
     path = Path(weights) if isinstance(weights, str | Path) else None
     if output:
         check_output(Path(output), path)

@@ -1,10 +1,14 @@
-"""The catalog of network kinds."""
+"""The catalog of network kinds: teachuse's, and those that the user adds."""
 
+import os
+import re
+from inspect import isabstract
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, TypeVar
 
-from teachuse.errors import InputError
+from teachuse.errors import InputError, TeachuseError
 from teachuse.nets.base import Design
+from teachuse.nets.own import designs_in, is_reference
 
 # Each is imported when it is first used.
 KINDS: dict[str, str] = {
@@ -22,14 +26,96 @@ KINDS: dict[str, str] = {
     "kohonen": "teachuse.nets.kohonen.design:Kohonen",
     "art1": "teachuse.nets.art1.design:Art1",
 }
+VARIABLE, GROUP = "TEACHUSE_KINDS", "teachuse.kinds"
+
+_registered: dict[str, type[Design]] = {}
+_Kind = TypeVar("_Kind", bound=type[Design])
+
+
+# Not a ValueError, which would mean that the model file that names the kind is damaged.
+class UnknownKindError(TeachuseError, LookupError):
+    """No kind has this name."""
+
+    status = 2
+
+
+def register(kind: _Kind) -> _Kind:
+    """Add a design class to the catalog, under the default of its `kind` field. A decorator."""
+    given: Any = kind
+    if not (isinstance(given, type) and issubclass(given, Design)):
+        raise InputError(f"{given!r} is not a kind: a subclass of teachuse.extending.Design")
+    name = kind.model_fields["kind"].default
+    if not (isinstance(name, str) and re.fullmatch("[a-z][a-z0-9_]*", name)):
+        raise InputError(
+            f'{kind.__name__} needs a field such as `kind: str = "my_rule"`, whose default is '
+            "a name of small letters, digits and _"
+        )
+    if name in KINDS:
+        raise InputError(f"teachuse has a kind {name!r}; give {kind.__name__}.kind another name")
+    if isabstract(kind):
+        missing = ", ".join(sorted(kind.__abstractmethods__))
+        raise InputError(f"{kind.__name__} is not finished: it must define {missing}")
+    _registered[name] = kind
+    return kind
+
+
+def kind_named(typed: str) -> str:
+    """The name of the kind that a user typed; `file.py:Class` is loaded and registered.
+
+    Never pass it text from a model file, which must not be able to run code.
+    """
+    if not is_reference(typed):
+        return typed
+    first, *others = designs_in(typed)
+    if others:
+        raise InputError(f"{typed} defines several kinds; name one, as in {typed}:{first.__name__}")
+    return register(first).model_fields["kind"].default
+
+
+def kind_names() -> list[str]:
+    _load_variable()
+    return list(dict.fromkeys([*KINDS, *_registered, *_installed()]))
 
 
 def design_class(kind: str) -> type[Design]:
-    if kind.lower() not in KINDS:
-        raise InputError(f"there is no kind {kind!r}; choose from {', '.join(KINDS)}")
-    return resolve_name(KINDS[kind.lower()])
+    """Looks the name up, and never takes it as a place to import from."""
+    name = kind.lower()
+    if name in KINDS:
+        return resolve_name(KINDS[name])
+    if name not in _registered:
+        _load_variable()
+    if name not in _registered and (reference := _installed().get(name)):
+        _register_all(reference, f"the {GROUP} entry point {name}")
+        if name not in _registered:
+            raise InputError(f"the {GROUP} entry point {name} ({reference}) has another `kind`")
+    if name not in _registered:
+        raise UnknownKindError(
+            f"there is no kind {kind[:80]!r}; choose from {', '.join(kind_names())}. To register "
+            f"a kind of your own, set {VARIABLE} to its file (as in {VARIABLE}=my_rule.py), "
+            "install its package, or call teachuse.register."
+        )
+    return _registered[name]
 
 
 def design(kind: str, **options: Any) -> Design:
     """A validated design. Options that are None take their defaults."""
     return design_class(kind)(**{k: v for k, v in options.items() if v is not None})
+
+
+def _load_variable() -> None:
+    for reference in filter(None, map(str.strip, os.environ.get(VARIABLE, "").split(","))):
+        _register_all(reference, VARIABLE)
+
+
+def _register_all(reference: str, source: str) -> None:
+    try:
+        for kind in designs_in(reference):
+            register(kind)
+    except InputError as error:
+        raise UnknownKindError(f"{source}: {error}") from error
+
+
+def _installed() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point.value for point in entry_points(group=GROUP)}

@@ -91,13 +91,15 @@ class Design(BaseModel):
     tasks: ClassVar[tuple[Task, ...]] = ("labels",)  # what the kind can learn
 
     kind: str
-    inputs: int = Field(ge=1, le=MAX_INPUTS)
-    input_bits: int = Field(default=1, ge=1, le=16)
-    signed: bool = False
-    bipolar: bool = False
-    outputs: int = Field(default=1, ge=1, le=MAX_NODES)
-    classes: int | None = Field(default=None, ge=2, le=MAX_NODES)
-    lanes: int | None = Field(default=None, ge=1)
+    inputs: int = Field(ge=1, le=MAX_INPUTS, description="Number of inputs.")
+    input_bits: int = Field(default=1, ge=1, le=16, description="Bits of each input.")
+    signed: bool = Field(default=False, description="Inputs are two's complement.")
+    bipolar: bool = Field(default=False, description="Inputs are -1 or +1, one bit each.")
+    outputs: int = Field(default=1, ge=1, le=MAX_NODES, description="Independent nodes.")
+    classes: int | None = Field(
+        default=None, ge=2, le=MAX_NODES, description="Classes, a neuron each."
+    )
+    lanes: int | None = Field(default=None, ge=1, description="Inputs a beat.")
     # These belong to one export or build, and are never saved.
     stages: int | None = Field(default=None, ge=1, le=64, exclude=True)  # of frozen logic
     dsps: int = Field(default=0, ge=0, exclude=True)  # multiplier blocks that it may use

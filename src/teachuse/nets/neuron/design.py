@@ -29,14 +29,20 @@ class Neuron(Design):
 
     circuit_only = Design.circuit_only | {"start", "seed", "rate", "scale", "theta", "margin"}
 
-    rate: Exact = Fraction(1)
-    scale: int = Field(default=1, ge=1, le=1 << 31)
-    weight_bits: int = Field(default=8, ge=2, le=32)
-    bias_bits: int = Field(default=8, ge=2, le=48)
-    bias_gain: int = Field(default=1, ge=1, le=1 << 32)
-    margin: Exact = Fraction(0)
-    start: Literal["zero", "random"] = "zero"
-    seed: int = Field(default=0, ge=0)
+    rate: Exact = Field(default=Fraction(1), description="Learning rate, such as 1, 0.1 or 1/8.")
+    scale: int = Field(
+        default=1, ge=1, le=1 << 31, description="The integer that stands for a weight of 1."
+    )
+    weight_bits: int = Field(default=8, ge=2, le=32, description="Bits of each weight.")
+    bias_bits: int = Field(default=8, ge=2, le=48, description="Bits of each bias.")
+    bias_gain: int = Field(
+        default=1, ge=1, le=1 << 32, description="The bias moves by this many times the rate."
+    )
+    margin: Exact = Field(
+        default=Fraction(0), description="Teach until a right answer leads by more than this."
+    )
+    start: Literal["zero", "random"] = Field(default="zero", description="The first weights.")
+    seed: int = Field(default=0, ge=0, description="Of a random start.")
 
     @model_validator(mode="before")
     @classmethod
@@ -273,7 +279,9 @@ class Perceptron(Neuron):
     """Answers +1 above θ, -1 below -θ, and is undecided from -θ to θ."""
 
     kind: Literal["perceptron"] = "perceptron"  # type: ignore[assignment]
-    theta: Exact = Fraction(0)
+    theta: Exact = Field(
+        default=Fraction(0), description="Nets from -theta to theta are undecided."
+    )
 
     def check_kind(self) -> None:
         super().check_kind()

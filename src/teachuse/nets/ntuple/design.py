@@ -36,16 +36,32 @@ class NTuple(Design):
     circuit_only = Design.circuit_only | {"memory"}
 
     kind: Literal["ntuple"] = "ntuple"  # type: ignore[assignment]
-    tables: int = Field(default=16, ge=1, le=MAX_LOOKUPS)
-    tuple_bits: int = Field(default=4, ge=1, le=16)
-    weight_bits: int = Field(default=6, ge=2, le=8)
-    margin: int = Field(default=0, ge=0, le=1 << 24)
-    dice_bits: int = Field(default=0, ge=0, le=24)
-    places: tuple[NonNegativeInt, ...] = Field(default=(0,), min_length=1)
+    tables: int = Field(default=16, ge=1, le=MAX_LOOKUPS, description="How many lookup tables.")
+    tuple_bits: int = Field(
+        default=4, ge=1, le=16, description="Comparisons that pick a table's row."
+    )
+    weight_bits: int = Field(default=6, ge=2, le=8, description="Bits of each weight.")
+    margin: int = Field(
+        default=0,
+        ge=0,
+        le=1 << 24,
+        description="Teach until a right answer leads by more than this.",
+    )
+    dice_bits: int = Field(
+        default=0,
+        ge=0,
+        le=24,
+        description="A correction touches (shortfall + 1) / 2^N of the rows.",
+    )
+    places: tuple[NonNegativeInt, ...] = Field(
+        default=(0,), min_length=1, description="Offsets at which each table is read."
+    )
     wires: tuple[tuple[int, ...], ...] | None = Field(default=None, repr=False)
     thresholds: tuple[tuple[int, ...], ...] | None = Field(default=None, repr=False)
-    seed: int = Field(default=0, ge=0)
-    memory: Literal["block", "spram"] = "block"
+    seed: int = Field(default=0, ge=0, description="Of the wiring.")
+    memory: Literal["block", "spram"] = Field(
+        default="block", description="Where the weights are kept."
+    )
 
     def check_kind(self) -> None:
         if self.lookups > MAX_LOOKUPS:

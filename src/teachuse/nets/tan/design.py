@@ -29,7 +29,9 @@ class Tan(Design):
     """
 
     kind: Literal["tan"] = "tan"  # type: ignore[assignment]
-    capacity: int | None = Field(default=None, ge=1, le=MAX_CAPACITY)
+    capacity: int | None = Field(
+        default=None, ge=1, le=MAX_CAPACITY, description="How many patterns the store holds."
+    )
 
     def check_kind(self) -> None:
         if self.classes:

@@ -1,0 +1,158 @@
+"""`train` and `new` take any field of a design as an option."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+from typer import Option
+from typer.core import TyperCommand
+
+from teachuse.errors import InputError, TeachuseError
+
+# Spelled out so that --help need not import the designs.
+_COMMON: dict[str, tuple[type, str]] = {
+    "inputs": (int, "Number of inputs."),
+    "outputs": (int, "Number of independent nodes."),
+    "classes": (int, "Number of classes, with one neuron each."),
+    "input_bits": (int, "Bits of each input, 1 to 16."),
+    "signed": (bool, "Inputs are two's complement."),
+    "bipolar": (bool, "Inputs are -1 or +1, one bit each."),
+    "lanes": (int, "Inputs a beat. Fewer take less area and more cycles."),
+    "weight_bits": (int, "Bits of each weight."),
+    "rate": (str, "Learning rate, such as 1, 0.1 or 1/8."),
+    "theta": (str, "Perceptron: nets from -theta to theta are undecided."),
+}
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+Types = dict[str, set[Any]]  # what each option can hold
+
+
+def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's `**options` into the design options that most kinds have."""
+    signature = inspect.signature(command)
+    parameters = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
+    for name, (kind, text) in _COMMON.items():
+        metavar = None if kind is bool else "N" if kind is int else "VALUE"
+        option = Option(_flag(name), help=text, metavar=metavar)
+        annotation: Any = Annotated[kind | None, option]
+        parameters.append(
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+            )
+        )
+    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {p.name: p.annotation for p in parameters}
+    return command
+
+
+class TakesDesignOptions(TyperCommand):
+    """Reads the options that it does not declare as the kind's, and leaves the rest to Typer."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if {"-h", "--help"} & set(args):
+            return super().parse_args(ctx, ["--help"])
+        from teachuse import nets
+
+        declared = {
+            flag: not getattr(parameter, "is_flag", False)
+            for parameter in self.get_params(ctx)
+            for flag in (*parameter.opts, *parameter.secondary_opts)
+            if flag.startswith("-")
+        }
+        kind = _kind_in(args, declared)
+        own = _types([nets.kind_named(kind)]) if kind else {}
+        rest, options, words = [], {}, iter(args)
+        for word in words:
+            flag, equals, value = word.partition("=")
+            if word == "--":
+                rest += [word, *words]
+            elif flag in declared or not word.startswith("--"):
+                rest += [word, *_next(words)] if declared.get(word) else [word]
+            else:
+                types = own if _field(flag, own) else _types_of_every_kind()
+                if not (name := _field(flag, types)):
+                    raise InputError(_unknown(flag, [*declared, *map(_flag, own or types)], kind))
+                options[name] = _value(name, flag, types[name], [value] if equals else [], words)
+        left = super().parse_args(ctx, rest)
+        if clash := next((name for name in options if name in ctx.params), None):
+            raise InputError(f"the design's {clash} has a name that `{self.name}` uses; rename it")
+        ctx.params.update(options)
+        if ctx.params["kind"]:
+            ctx.params["kind"] = nets.kind_named(ctx.params["kind"])
+        return left
+
+
+def _kind_in(args: list[str], declared: dict[str, bool]) -> str | None:
+    """The value of --kind; or where the kind is an argument, the first word that can be one."""
+    from teachuse import nets
+
+    kind, words = None, iter(args)
+    for word in words:
+        flag, equals, value = word.partition("=")
+        if declared.get(flag):
+            value = value if equals else next(words, None)
+            kind = value if flag == "--kind" else kind
+        elif "--kind" not in declared and (word.lower() in nets.KINDS or ".py:" in word):
+            return word
+    return kind
+
+
+def _types(kinds: list[str]) -> Types:
+    from teachuse import nets
+    from teachuse.nets.fields import options_of, types_of
+
+    fields = (options_of(nets.design_class(kind)) for kind in kinds)
+    return {name: types_of(field) for options in fields for name, field in options.items()}
+
+
+def _types_of_every_kind() -> Types:
+    from teachuse import nets
+
+    found: Types = {}
+    for kind in nets.kind_names():
+        with suppress(TeachuseError, ImportError):  # a broken kind stops only its own users
+            for name, types in _types([kind]).items():
+                found.setdefault(name, set()).update(types)
+    return found
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _field(flag: str, types: Types) -> str | None:
+    switches = {_flag(f"no_{name}"): name for name in types if types[name] == {bool}}
+    return (switches | {_flag(name): name for name in types}).get(flag)
+
+
+def _next(words: Iterator[str]) -> list[str]:
+    return [] if (word := next(words, None)) is None else [word]
+
+
+def _value(name: str, flag: str, types: set[Any], given: list[str], words: Iterator[str]) -> Any:
+    """Numbers and switches are converted here, since recipes see them before the design does."""
+    if types == {bool}:
+        if given and given[0].lower() not in _TRUTHS:
+            raise InputError(f"{flag} is {given[0]!r}, but it is a switch: give it no value")
+        return (_TRUTHS[given[0].lower()] if given else True) == (flag == _flag(name))
+    text = next(iter(given or _next(words)), "--")
+    if text.startswith("--"):
+        raise InputError(f"{flag} needs a value")
+    for number, what in ((int, "a whole number"), (float, "a number")):
+        if types == {number}:
+            try:
+                return number(text)
+            except ValueError:
+                raise InputError(f"{flag} is {text!r}, but it should be {what}") from None
+    return text
+
+
+def _unknown(flag: str, known: list[str], kind: str | None) -> str:
+    near = get_close_matches(flag, list(dict.fromkeys(known)), n=2, cutoff=0.7)
+    guess = f" Did you mean {' or '.join(near)}?" if near else ""
+    return (
+        f"there is no option {flag}.{guess} --help lists the command's options, and "
+        f"`teachuse kinds {kind or 'KIND'}` the kind's."
+    )
