@@ -2,33 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from teachuse import nets
 from teachuse.devices import simulator_class
 from teachuse.errors import CheckError, InputError
 from teachuse.files import PathLike, check_output, write_files
-from teachuse.fpga.boards import find_board
+from teachuse.fpga.boards import Board, find_board
 from teachuse.jobs.build import Build, build
 from teachuse.jobs.flash import flash as flash_board
 from teachuse.jobs.train import train
 from teachuse.jobs.verify import Verification, verify
 from teachuse.jobs.verilog import Export, verilog
+from teachuse.nets.recipe import Example, lesson_table
 from teachuse.progress import SILENT, Progress
 from teachuse.training.report import Training
 
-# These have a table in lessons/, which the bitstream teaches itself; the values go to `train`.
-LESSONS: dict[str, dict[str, Any]] = {
-    "and": {"kind": "perceptron", "theta": "0.2"},
-    "or": {"kind": "perceptron", "theta": "0.2"},
-    "tlu": {"kind": "tlu", "table": "and"},
-    "tan": {"kind": "tan"},
-    "xor": {"kind": "ntuple"},
+# Each kind's recipe has a demo under the kind's name. These are others.
+TEXTBOOK = {"theta": "0.2", "trace": True}
+OTHERS: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "and": ("perceptron", "and", TEXTBOOK),
+    "or": ("perceptron", "or", TEXTBOOK),
+    "xor": ("ntuple", "xor", {"trace": True}),
 }
-DEMOS = [*LESSONS, "digits"]
 
 Step = Training | Verification | Export | Build
 
@@ -64,24 +63,15 @@ def demo(
 ) -> Demo:
     """Files go to `output`, or else to build/NAME-BOARD."""
     name = name.lower()
-    if name not in DEMOS:
-        raise InputError(f"there is no demo {name!r}; choose from {', '.join(DEMOS)}")
     board = find_board(board)
+    kind, example = _example(name, board)
     folder = Path(output or Path("build") / f"{name}-{board.name}")
     check_output(folder, folder=True)
     data, model = folder / f"{name}_demo.csv", folder / f"{name}_demo.json"
-    lesson = data if name in LESSONS else None
-    if lesson:
-        options = {**LESSONS[name], "trace": True}
-        table = (files("teachuse") / "lessons" / f"{options.pop('table', name)}.csv").read_bytes()
-    else:
-        # Small enough for block RAM, so that the bitstream powers up trained.
-        room = 128 * min(board.chip.small_blocks, 30)
-        options = {"kind": "ntuple", "image": (8, 8), "board": board, "max_bytes": 2 * room}
-        table = _digits()
-    write_files({data: table})
+    lesson = data if example.on_chip else None
+    write_files({data: example.table})
 
-    training = train(data, model, progress=progress, **options)
+    training = train(data, model, progress=progress, **{"kind": kind, **example.options})
     after_each(training)
     verification = _verified(model, data, lesson is not None, progress)
     after_each(verification)
@@ -97,6 +87,22 @@ def demo(
         progress.stage("Flashing")
         flash_board(folder)
     return Demo(model, training, verification, export, built, flash)
+
+
+def _example(name: str, board: Board) -> tuple[str, Example]:
+    if name in OTHERS:
+        kind, table, options = OTHERS[name]
+        return kind, Example(lesson_table(table), options)
+    if name == "digits":
+        # Small enough for block RAM, so that the bitstream powers up trained.
+        room = 256 * min(board.chip.small_blocks, 30)
+        options = {"image": (8, 8), "board": board, "max_bytes": room}
+        return "ntuple", Example(_digits(), options, on_chip=False)
+    if name in nets.KINDS and (example := nets.design_class(name).recipe().example()):
+        return name, example
+    raise InputError(
+        f"there is no demo {name!r}; choose from {', '.join([*OTHERS, 'digits', *nets.KINDS])}"
+    )
 
 
 def _digits() -> str:

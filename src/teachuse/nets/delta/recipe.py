@@ -1,5 +1,6 @@
 """Training graded neurons: a number format and a rate that suit the table."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from math import floor, log2
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from teachuse.nets.base import Design
 from teachuse.nets.delta.design import Adaline, Graded, Hebb, Sigmoid
-from teachuse.nets.recipe import Example, Lesson, Recipe, Run, lesson_table, per_node
+from teachuse.nets.recipe import Example, Lesson, Recipe, Run, Verdict, lesson_table, per_node
 from teachuse.state import State
 from teachuse.stream import Answers, Samples
 
@@ -37,14 +38,21 @@ class GradedRecipe(Recipe):
 
     def example(self) -> Example:
         table = lesson_table("bipolar_and" if self.kind in (Hebb, Adaline) else "and")
-        options = {Hebb: {}, Adaline: {"rate": "1/4"}}.get(self.kind, {"rate": 2, "epochs": 40})
+        options = {Hebb: {"trace": True}, Adaline: {"rate": "1/4", "trace": True}}.get(
+            self.kind, {}
+        )
         return Example(table, options)
+
+    def code_bits(self, options: dict[str, Any]) -> int:
+        return 12 if "numbers" in self.kind.tasks else 8
 
     def epochs(self, lesson: Lesson, design: Design) -> int | None:
         return 1 if self.kind is Hebb else None
 
-    def can_converge(self, design: Design, samples: Samples, state: State) -> bool:
-        return len(samples) <= FEW_ROWS
+    def verdict(self, samples: Samples, run: Run, retrain: Callable[[Design], Run]) -> Verdict:
+        if self.kind is Hebb and run.stopped == "epochs":
+            return Verdict("epochs", f"Hebb's rule has summed the rows, {run.epochs} time(s)")
+        return super().verdict(samples, run, retrain)
 
     def design(self, lesson: Lesson) -> Design:
         options, chosen = {**lesson.shape, **lesson.options}, {}

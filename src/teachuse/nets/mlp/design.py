@@ -29,7 +29,7 @@ class Mlp(Numeric):
 
     kind: Literal["mlp"] = "mlp"  # type: ignore[assignment]
     hidden: int = Field(default=8, ge=1, le=MAX_NODES, description="Units in the hidden layer.")
-    rate: Exact = Field(default=Fraction(1, 2), description="The learning rate.")
+    rate: Exact = Field(default=Fraction(1, 4), description="The learning rate.")
     units: Literal["bipolar", "logistic"] = Field(
         default="bipolar", description="The sigmoid runs from -1 to 1, or from 0 to 1."
     )
@@ -72,8 +72,10 @@ class Mlp(Numeric):
         return self.table_bits
 
     def first_bits(self, prefix: str) -> int:
-        """The width of a layer's first weights, which lie within about 2 / √(its inputs) of 0."""
-        fan_in, wider = (self.inputs, self.spread) if prefix else (self.hidden, 0)
+        """The width of a layer's first weights, which lie within about 2 / √(its inputs) of 0,
+        or twice that in the hidden layer.
+        """
+        fan_in, wider = (self.inputs, 1 + self.spread) if prefix else (self.hidden, 0)
         bits = self.fraction_bits + 2 + wider - (index_bits(fan_in) + 1) // 2
         return min(max(bits, 1), self.weight_bits)
 

@@ -7,6 +7,8 @@ import numpy as np
 from teachuse.nets.base import Design
 from teachuse.nets.delta.recipe import FEW_ROWS, GradedRecipe, power_of_two
 from teachuse.nets.recipe import Example, Lesson, Run, lesson_table
+from teachuse.state import State
+from teachuse.stream import Samples
 
 FEWEST_UNITS, MOST_UNITS = 8, 64
 
@@ -17,22 +19,14 @@ class MlpRecipe(GradedRecipe):
 
     def suited(self, lesson: Lesson, powers: np.ndarray) -> dict[str, Any]:
         rows = len(lesson.samples)
-        hidden = lesson.options.get("hidden") or int(
-            np.clip(power_of_two(rows**0.5 / 2), FEWEST_UNITS, MOST_UNITS)
-        )
-        if lesson.shape.get("target_bits"):
-            return {
-                "hidden": hidden,
-                "rate": power_of_two(1 / (hidden + powers.mean())),
-                "spread": 1,
-            }
-        if rows <= FEW_ROWS and lesson.plain:
-            return {"hidden": hidden, "loss": "entropy", "rate": power_of_two(1.5 / powers.mean())}
-        return {
-            "hidden": hidden,
-            "loss": "entropy",
-            "rate": power_of_two(2 / (hidden + powers.mean())),
-        }
+        if lesson.plain and rows <= FEW_ROWS and not lesson.shape.get("target_bits"):
+            hidden = int(np.clip(power_of_two(rows / 2), FEWEST_UNITS, MOST_UNITS))
+            return {"hidden": hidden, "rate": power_of_two(min(1 / powers.mean(), 1 / 4))}
+        hidden = int(np.clip(power_of_two(rows**0.5 / 2), 2 * FEWEST_UNITS, MOST_UNITS))
+        # Each layer's step moves an output by about the rate times its inputs' squared length.
+        length = lesson.options.get("hidden", hidden)
+        rate = power_of_two(1 / (float(length) + powers.mean()))
+        return {"hidden": hidden, "loss": "entropy", "rate": rate}
 
     def design(self, lesson: Lesson) -> Design:
         """With fewer units, if that is what the memory allows."""
@@ -44,6 +38,10 @@ class MlpRecipe(GradedRecipe):
         while "hidden" not in lesson.options and design.layout.bytes > room and design.hidden > 2:
             design = design.but(hidden=design.hidden * 3 // 4)
         return design
+
+    def can_converge(self, design: Design, samples: Samples, state: State) -> bool:
+        """On a small truth table, backpropagation may creep for long before it finds its way."""
+        return len(samples) <= FEW_ROWS and (design.input_bits == 1 or design.task == "numbers")
 
     def resized(self, lesson: Lesson, run: Run) -> Design:
         return run.design  # a weight at its limit only keeps a unit from saturating further

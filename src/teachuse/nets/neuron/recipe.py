@@ -11,7 +11,7 @@ from teachuse.fixed import Format
 from teachuse.nets.base import Design
 from teachuse.nets.neuron.design import MAX_NET_BITS, Neuron, Perceptron
 from teachuse.nets.neuron.separability import least_weights, separability
-from teachuse.nets.recipe import Lesson, Recipe, Run, Verdict, per_node
+from teachuse.nets.recipe import Example, Lesson, Recipe, Run, Verdict, lesson_table, per_node
 from teachuse.state import State
 from teachuse.stream import Answers, Samples
 
@@ -50,6 +50,9 @@ def _widest(design: Neuron) -> Neuron:
 
 class NeuronRecipe(Recipe):
     changeable = ("lanes", "rate", "theta", "margin", "weight_bits", "bias_bits", "bias_gain")
+
+    def example(self) -> Example:
+        return Example(lesson_table("and"), {"trace": True})
 
     def code_bits(self, options: dict[str, Any]) -> int:
         # A weight must hold several corrections, each as large as an input.

@@ -11,7 +11,7 @@ from teachuse.nets.base import Design
 from teachuse.nets.ntuple import sizing
 from teachuse.nets.ntuple.design import NTuple
 from teachuse.nets.ntuple.wiring import Search, choose_wiring
-from teachuse.nets.recipe import Budget, Lesson, Recipe, Run, Verdict
+from teachuse.nets.recipe import Budget, Example, Lesson, Recipe, Run, Verdict, lesson_table
 from teachuse.stream import Samples
 
 LINK_BLOCKS = 4  # block RAMs left for the serial link
@@ -43,6 +43,9 @@ class NTupleRecipe(Recipe):
     changeable = ("lanes", "margin", "dice_bits", "memory")
     keeps_best = False
     learns_from_shifts = True
+
+    def example(self) -> Example:
+        return Example(lesson_table("xor"), {"trace": True})
 
     def pixel_bits(self, images: np.ndarray, budget: Budget) -> int:
         some = images[:: max(1, len(images) // 500)].astype(float)

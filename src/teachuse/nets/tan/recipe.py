@@ -8,7 +8,16 @@ import numpy as np
 from teachuse.errors import InputError
 from teachuse.fixed import index_bits
 from teachuse.nets.base import Design
-from teachuse.nets.recipe import Budget, Lesson, Recipe, Run, Verdict, per_node
+from teachuse.nets.recipe import (
+    Budget,
+    Example,
+    Lesson,
+    Recipe,
+    Run,
+    Verdict,
+    lesson_table,
+    per_node,
+)
 from teachuse.nets.tan.design import MAX_CAPACITY, TABLE_BITS, Tan
 from teachuse.state import State
 from teachuse.stream import Answers, Samples
@@ -25,6 +34,9 @@ class TanRecipe(Recipe):
     one_node_a_class = True
     order_matters = False
     keeps_best = False
+
+    def example(self) -> Example:
+        return Example(lesson_table("tan"), {"trace": True})
 
     def epochs(self, lesson: Lesson, design: Design) -> int | None:
         return 2  # one to store the rows, and one to see that nothing changes
