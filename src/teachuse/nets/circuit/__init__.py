@@ -1,0 +1,1 @@
+"""Wired networks of threshold units and TANs."""
