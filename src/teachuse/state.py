@@ -25,6 +25,8 @@ class Region:
     word: Format
     lanes: int
     meaning: str = ""
+    is_weights: bool = True  # not bookkeeping, such as a schedule, which `damage` leaves alone
+    rows_a_node: int = 1  # for `damage`; regions with the same `row_is` describe the same nodes
 
     @property
     def lines_a_row(self) -> int:

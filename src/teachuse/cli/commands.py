@@ -207,7 +207,7 @@ def show(model: shared.Model, as_json: shared.Json = False) -> None:
     if as_json:
         say_json(shown)
     else:
-        say(summaries.of_model(shown, network.design))
+        say(summaries.of_model(shown, network.design, network.design.report(network.state)))
 
 
 @app.command()

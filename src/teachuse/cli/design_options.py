@@ -88,14 +88,17 @@ def _kind_in(args: list[str], declared: dict[str, bool]) -> str | None:
     """The value of --kind; or where the kind is an argument, the first word that can be one."""
     from teachuse import nets
 
-    kind, words = None, iter(args)
+    kind, after_unknown, words = None, False, iter(args)
     for word in words:
         flag, equals, value = word.partition("=")
         if declared.get(flag):
             value = value if equals else next(words, None)
             kind = value if flag == "--kind" else kind
-        elif "--kind" not in declared and (word.lower() in nets.KINDS or ".py:" in word):
-            return word
+        elif "--kind" not in declared and not word.startswith("-"):
+            is_surely_one = word.lower() in nets.KINDS or ".py:" in word
+            if is_surely_one or not after_unknown:
+                return word
+        after_unknown = word.startswith("--") and flag not in declared and not equals
     return kind
 
 

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from teachuse.cli.output import table
+from teachuse.cli.report_summary import SHOWN, of_report
 
 if TYPE_CHECKING:
     from teachuse.jobs.build import Build
     from teachuse.jobs.verify import Verification
     from teachuse.jobs.verilog import Export
     from teachuse.nets.base import Design
-
-SHOWN = 16  # rows or columns of a table that a person will read
 
 
 def quoted(path: Path) -> str:
@@ -30,18 +29,20 @@ def cell(value: Any) -> str:
 
 
 def of_design(design: "Design") -> str:
-    nodes = f"{design.classes} classes" if design.classes else f"{design.outputs} node(s)"
+    nodes = f"{design.classes} classes" if design.classes else f"{design.nodes} node(s)"
     return (
         f"{design.kind}, {design.inputs} input(s) of {design.x}, {nodes}, "
         f"{design.layout.bytes:,} bytes of state"
     )
 
 
-def of_model(shown: dict[str, Any], design: "Design") -> str:
+def of_model(shown: dict[str, Any], design: "Design", report: dict[str, Any]) -> str:
     lines = [of_design(design), *(f"  {sentence}" for sentence in shown["rule"])]
     lines.append(
         f"  {shown['lanes']} lane(s), in {'RAM' if design.in_ram else 'registers'}: "
         f"{shown['cycles_per_use']} cycle(s) a use, at most {shown['cycles_per_teach']} a teach."
+        if design.has_core
+        else "  It is a model alone, with no core."
     )
     columns = [
         *shown["columns"].items(),
@@ -51,21 +52,7 @@ def of_model(shown: dict[str, Any], design: "Design") -> str:
     lines += [f"  and {len(columns) - SHOWN} more"] if len(columns) > SHOWN else []
     for name, labels in list(shown["targets"].items())[:SHOWN]:
         lines.append(f"  target {name}: {', '.join(labels[:SHOWN])}{', …' * (len(labels) > SHOWN)}")
-    if "weights" in shown:
-        header = ["neuron", *(f"w{n + 1}" for n in range(min(design.inputs, SHOWN))), "bias"]
-        neurons = list(enumerate(zip(shown["weights"], shown["biases"], strict=True)))
-        rows = [[n, *map(cell, w[:SHOWN]), cell(bias)] for n, (w, bias) in neurons[:SHOWN]]
-        lines += ["", table(header, rows)]
-        if max(design.inputs, len(neurons)) > SHOWN:
-            lines.append("  --json gives every weight.")
-    if "rows_used" in shown:
-        rows = shown["tables"] << shown["tuple_bits"]
-        lines += ["", f"  {shown['rows_used']:,} of {rows:,} rows of weights are in use."]
-    if "patterns" in shown:
-        lines += ["", f"  {shown['patterns']} of {shown['capacity']} patterns taught."]
-        for node, answers in enumerate(shown["tables"] or []):
-            lines.append(f"  node {node}, for inputs in counting order: {answers}")
-    return "\n".join(lines)
+    return "\n".join([*lines, *of_report(report)])
 
 
 def of_kinds(kinds: list[dict[str, Any]]) -> str:

@@ -86,7 +86,7 @@ class Mlp(Numeric):
             (
                 *self.layer("hidden_", "unit", self.hidden, self.inputs),
                 *self.layer("", "output", self.neurons, self.hidden),
-                Region("seeded", "", "", 1, 1, Format(1), 1, meaning),
+                Region("seeded", "", "", 1, 1, Format(1), 1, meaning, is_weights=False),
             )
         )
 

@@ -1,10 +1,10 @@
 """Parameters of the n-tuple net."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, NonNegativeInt
+from pydantic import BeforeValidator, Field, NonNegativeInt
 
 from teachuse.blocks import WORD_BITS
 from teachuse.fixed import Format, Ints, ceil_div, index_bits
@@ -23,6 +23,9 @@ def line_shape(neurons: int, weight_bits: int) -> tuple[int, int]:
     """How many lines of RAM a row of weights takes, and how many weights are in each."""
     groups = ceil_div(neurons, LINE_BITS // weight_bits)
     return groups, ceil_div(neurons, groups)
+
+
+_COMMAS = BeforeValidator(lambda given: given.split(",") if isinstance(given, str) else given)
 
 
 class NTuple(Design):
@@ -53,7 +56,7 @@ class NTuple(Design):
         le=24,
         description="A correction touches (shortfall + 1) / 2^N of the rows.",
     )
-    places: tuple[NonNegativeInt, ...] = Field(
+    places: Annotated[tuple[NonNegativeInt, ...], _COMMAS] = Field(
         default=(0,), min_length=1, description="Offsets at which each table is read."
     )
     wires: tuple[tuple[int, ...], ...] | None = Field(default=None, repr=False)
@@ -140,7 +143,8 @@ class NTuple(Design):
         rows, column_is = self.tables << self.tuple_bits, "class" if self.classes else "node"
         meaning = f"row = table × {1 << self.tuple_bits} + the results of its comparisons"
         shape = rows, self.neurons, self.weight, self.group_size
-        return Layout((Region("weights", "row", column_is, *shape, meaning),))
+        table = 1 << self.tuple_bits
+        return Layout((Region("weights", "row", column_is, *shape, meaning, rows_a_node=table),))
 
     def default_lanes(self) -> int:
         most = WORD_BITS // self.input_bits
