@@ -9,9 +9,12 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 
+from teachuse.export.names import RESERVED
 from teachuse.stream import Port
 
+_ESCAPED = re.compile(r"\\([^ ]+) ")
 _NUMBERED = re.compile(r"\b_\d+_\b")
 _DECLARATION = re.compile(r"  (wire|reg|input|output) (signed )?(?:\[(\d+):0\] )?(\w+)( = .*)?;")
 _ASSIGN = re.compile(r"  assign (\w+) = (.*);")
@@ -141,9 +144,24 @@ def _wrapped(line: str) -> str:
     return textwrap.fill(line, _LINE_LENGTH, subsequent_indent=indent, break_long_words=False)
 
 
+def _unescaped(text: str) -> str:
+    """Give each escaped name a plain one that is no keyword, and that nothing else has."""
+    taken = RESERVED | set(re.findall(r"\w+", _ESCAPED.sub("", text)))
+
+    @cache
+    def plain(escaped: str) -> str:
+        name = re.sub(r"\W", "_", escaped)
+        while name in taken:
+            name += "_"
+        taken.add(name)
+        return name
+
+    return _ESCAPED.sub(lambda match: plain(match[1]), text)
+
+
 def tidy(text: str, name: str, ports: Sequence[Port]) -> str:
     """Rewrite one flat module, with its ports in the order given."""
-    text = re.sub(r"\\([^ ]+) ", lambda escaped: re.sub(r"\W", "_", escaped[1]), text)
+    text = _unescaped(text)
     body = text[text.index(";\n", text.index("module ")) + 2 : text.rindex("endmodule")]
     module = _Module(body)
 
