@@ -88,8 +88,10 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def run(command: Sequence[str], folder: Path, *, name: str | None = None) -> str:
-    """Run a program in `folder` and return what it printed."""
+def run(
+    command: Sequence[str], folder: Path, *, name: str | None = None, seconds: float | None = None
+) -> str:
+    """Run a program in `folder` and return what it printed. After `seconds`, TimeoutExpired."""
     done = subprocess.run(
         command,
         cwd=folder,
@@ -98,6 +100,9 @@ def run(command: Sequence[str], folder: Path, *, name: str | None = None) -> str
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         errors="replace",
+        timeout=seconds,
+        # A program that is stopped cannot remove its temporary files.
+        env=None if seconds is None else os.environ | {"TMPDIR": str(folder)},
     )
     if done.returncode:
         last_words = "\n".join(done.stdout.strip().splitlines()[-12:])
@@ -105,14 +110,16 @@ def run(command: Sequence[str], folder: Path, *, name: str | None = None) -> str
     return done.stdout
 
 
-def run_packaged(tool: str, arguments: Sequence[str], folder: Path) -> str:
+def run_packaged(
+    tool: str, arguments: Sequence[str], folder: Path, seconds: float | None = None
+) -> str:
     """Run a YoWASP tool. Paths must be relative: it hides the real temporary folder."""
     module, function = _PACKAGED[tool]
     given = "sys.argv[1:]" if module.startswith("yowasp") else ""
     launcher = f"import sys, {module}; sys.exit({module}.{function}({given}))"
-    return run([sys.executable, "-c", launcher, *arguments], folder, name=tool)
+    return run([sys.executable, "-c", launcher, *arguments], folder, name=tool, seconds=seconds)
 
 
-def yosys(script: Sequence[str], folder: Path) -> str:
+def yosys(script: Sequence[str], folder: Path, seconds: float | None = None) -> str:
     (folder / "script.ys").write_text("\n".join(script) + "\n")
-    return run_packaged("yosys", ["-q", "script.ys"], folder)
+    return run_packaged("yosys", ["-q", "script.ys"], folder, seconds)
