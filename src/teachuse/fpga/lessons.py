@@ -16,6 +16,26 @@ LONGEST_LESSON = 60  # seconds; a longer one is played faster
 EPOCHS, EPOCHS_IF_IT_CONVERGES = 20, 1_000
 
 
+def _rehearsed(module: Module, rows: Samples) -> tuple[int, int, str]:
+    """The epochs that it will take, the limit that the chip is given, and how it ends."""
+    design = module.design
+    schedule = Schedule(EPOCHS_IF_IT_CONVERGES, shuffled=False, balanced=False)
+    rehearsal = teach(design, rows, schedule, start=module.state)
+    if rehearsal.stopped == "converged" and not design.has_running_state:
+        # The chip sees for itself that an epoch changed nothing.
+        return rehearsal.epochs, max(2 * rehearsal.epochs, EPOCHS), "is learned in"
+    if design.task in ("numbers", "clusters"):
+        epochs = min(rehearsal.epochs, EPOCHS * 10)
+        return epochs, epochs, "is taught for"
+    # A graded rule goes on moving its weights when every answer is right.
+    model, repeats = design.model(module.state), 8 if design.has_running_state else 1
+    for epoch in range(1, rehearsal.epochs + 1):
+        model.run(rows)
+        if not design.model(model.state).errors(Samples.join([rows] * repeats)).any():
+            return epoch, epoch, "is learned in"
+    return EPOCHS, EPOCHS, "is never learned; it stops after"
+
+
 def lesson_player(
     module: Module, rows: Samples, board: Board, pace: float | None, notes: list[str]
 ) -> LessonPlayer:
@@ -27,12 +47,8 @@ def lesson_player(
             f"the lesson is {size:,} bytes, and the {board.title} has {room:,} of block RAM in "
             "all. Give fewer rows."
         )
-    schedule = Schedule(EPOCHS_IF_IT_CONVERGES, shuffled=False, balanced=False)
-    rehearsal = teach(design, rows, schedule, start=module.state)
-    learned = rehearsal.stopped == "converged"
-    epochs = rehearsal.epochs if learned else EPOCHS
+    epochs, limit, ending = _rehearsed(module, rows)
     pace = pace or min(PACE, LONGEST_LESSON / (epochs * len(rows)))
-    ending = "is learned in" if learned else "is never learned; it stops after"
     notes.append(f"The lesson {ending} {epochs} epochs, about {epochs * len(rows) * pace:.2g} s.")
 
     shown, leds = rows[:16], max(len(board.leds) - 2, 0)
@@ -43,8 +59,7 @@ def lesson_player(
         ExportedCore(design, frozen=False),
         rows,
         shown,
-        # The chip sees for itself that an epoch changed nothing; this is only a limit.
-        epochs=max(2 * epochs if learned else 0, EPOCHS),
+        epochs=limit,
         step_cycles=round(pace * board.clock_mhz * 1e6),
         leds=leds,
         buttons=len(board.input_buttons),
