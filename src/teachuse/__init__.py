@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from teachuse.errors import TeachuseError
     from teachuse.estimators.classifiers import NTupleClassifier, PerceptronClassifier
     from teachuse.estimators.quantise import from_sklearn
+    from teachuse.harm import damaged
     from teachuse.jobs.build import build
+    from teachuse.jobs.damage import damage
     from teachuse.jobs.demo import demo
     from teachuse.jobs.doctor import boards, doctor
     from teachuse.jobs.emulate import emulate
@@ -35,6 +37,8 @@ __all__ = [
     "TeachuseError",
     "boards",
     "build",
+    "damage",
+    "damaged",
     "demo",
     "design",
     "doctor",
@@ -66,6 +70,7 @@ _HOMES = {
     "Samples": "stream",
     "TeachuseError": "errors",
     "boards": "jobs.doctor",
+    "damaged": "harm",
     "design": "nets",
     "load": "network",
     "open_device": "devices",

@@ -13,6 +13,7 @@ from typer import Argument, Option
 import teachuse
 from teachuse.cli import options as shared
 from teachuse.cli import summaries
+from teachuse.cli.damage_summary import of_damage
 from teachuse.cli.design_options import TakesDesignOptions, with_common_options
 from teachuse.cli.output import Bar, say, say_json, table
 from teachuse.cli.training_summary import of_training
@@ -208,6 +209,54 @@ def show(model: shared.Model, as_json: shared.Json = False) -> None:
         say_json(shown)
     else:
         say(summaries.of_model(shown, network.design, network.design.report(network.state)))
+
+
+@app.command()
+def damage(
+    model: shared.Model,
+    data: Data,
+    what: Annotated[str, Option(metavar="weights|nodes", help="What to harm.")] = "weights",
+    how: Annotated[str, Option(metavar="kill|corrupt", help="Set to 0, or at random.")] = "kill",
+    shares: Annotated[
+        str | None, Option(metavar="LIST", help="Such as 0,0.1,50%. Default: 8 from 0 to 90%.")
+    ] = None,
+    repeats: Annotated[int, Option(metavar="N", help="Draws of each share.")] = 3,
+    epochs: Annotated[
+        int | None, Option(metavar="N", help="The most passes in teaching again.")
+    ] = None,
+    test: Annotated[Path | None, Option(metavar="DATA", help="Rows to score, not learn.")] = None,
+    header: shared.Header = None,
+    sheet: shared.Sheet = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw it, as .png or .svg.")] = None,
+    seed: shared.Seed = 0,
+    on: shared.On = "model",
+    as_json: shared.Json = False,
+) -> None:
+    """Harm a growing share of the net; score it before, after, and once taught again."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a board gets its state back
+    with Bar() as bar:
+        done = teachuse.damage(
+            model,
+            data,
+            what=what,  # type: ignore[arg-type]
+            how=how,  # type: ignore[arg-type]
+            shares=shares,
+            repeats=repeats,
+            epochs=epochs,
+            test=test,
+            header=header,
+            sheet=sheet,
+            plot=plot,
+            seed=seed,
+            on=on,
+            progress=bar,
+        )
+    for note in done.notes:
+        bar.note(f"note: {note}")
+    if as_json:
+        say_json(done.to_dict())
+    else:
+        say(of_damage(done) + f"\n\nPlot        {plot}" * bool(plot))
 
 
 @app.command()

@@ -1,0 +1,215 @@
+"""`damage`: how a net degrades as its weights or nodes are harmed, and how it recovers."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from teachuse.data.read import Data
+from teachuse.device import Device
+from teachuse.devices import is_board
+from teachuse.errors import InputError
+from teachuse.files import PathLike
+from teachuse.fixed import Floats, exact
+from teachuse.harm import How, What, damaged, parts_hit, parts_of
+from teachuse.jobs.on_board import connect, keep_copy
+from teachuse.network import Network, load
+from teachuse.plots.damage import plot_damage
+from teachuse.plots.figure import check_plot
+from teachuse.progress import SILENT, Progress
+from teachuse.state import same_state
+from teachuse.training.dataset import Roles, prepare_for
+from teachuse.training.learner import Learner, Settings
+from teachuse.training.scores import Scores
+
+SHARES = (0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
+MOST_EPOCHS = 20  # unless the user says
+MOST_TRIALS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Damage:
+    kind: str
+    device: str
+    what: What
+    how: How
+    parts: int  # weights or nodes in all
+    shares: list[float]
+    measure: str
+    before: float
+    damaged: Floats  # shares × repeats
+    retaught: Floats
+    epochs: int
+    taught_rows: int
+    scored_rows: int
+    is_tested: bool  # the rows scored are the test rows, and not those taught again
+    notes: list[str]
+
+    @property
+    def repeats(self) -> int:
+        return self.damaged.shape[1]
+
+    @property
+    def hit(self) -> list[int]:
+        return [parts_hit(self.parts, share) for share in self.shares]
+
+    @property
+    def is_a_fraction(self) -> bool:
+        return self.measure != "RMS error"
+
+    @property
+    def scored(self) -> str:
+        which = "test rows, not taught again" if self.is_tested else "rows that are taught again"
+        return f"the {self.scored_rows:,} {which}"
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = "kind device what how parts measure before repeats epochs taught_rows scored_rows"
+        steps = zip(self.shares, self.hit, self.damaged, self.retaught, strict=True)
+        return {name: getattr(self, name) for name in plain.split()} | {
+            "scored": "test" if self.is_tested else "taught",
+            "steps": [
+                {
+                    "share": share,
+                    "hit": hit,
+                    "damaged": float(harmed.mean()),
+                    "retaught": float(healed.mean()),
+                    "each_damaged": harmed.tolist(),
+                    "each_retaught": healed.tolist(),
+                }
+                for share, hit, harmed, healed in steps
+            ],
+            "notes": self.notes,
+        }
+
+    def plot(self, file: PathLike) -> None:
+        plot_damage(
+            file,
+            self.shares,
+            self.before,
+            {"taught again": self.retaught, "damaged": self.damaged},
+            title=f"{self.kind}, scored on {self.scored}",
+            harm=f"{self.what} {'killed' if self.how == 'kill' else 'corrupted'}",
+            measure=self.measure,
+            is_a_fraction=self.is_a_fraction,
+        )
+
+
+def damage(
+    model: PathLike | Network,
+    data: Data,
+    *,
+    what: What = "weights",
+    how: How = "kill",
+    shares: str | Sequence[float] | None = None,
+    repeats: int = 3,
+    seed: int = 0,
+    epochs: int | None = None,
+    test: Data | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
+    plot: PathLike | None = None,
+    on: str = "model",
+    progress: Progress = SILENT,
+) -> Damage:
+    """Harm each share of the model's state afresh, score it, teach it `data`, and score it again.
+
+    The rows scored are `test`, or else `data`. A board is left with the state that it had.
+    """
+    network, chosen = load(model), _shares(SHARES if shares is None else shares)
+    design, layout = network.design, network.design.layout
+    most = MOST_TRIALS // len(chosen)
+    if not 1 <= repeats <= most:
+        raise InputError(f"--repeats is {repeats}, but with these shares it can be 1 to {most:,}")
+    for share in (chosen[0], chosen[-1]):  # bad options are refused before a device is opened
+        damaged(layout, network.state, share, what=what, how=how, seed=seed)
+    if plot:
+        check_plot(plot, *(p for p in (model, data, test) if isinstance(p, str | Path)))
+
+    progress.stage("Reading")
+    dataset = prepare_for(network, network.encoder.read(data, header=header, sheet=sheet), Roles())
+    encoder, notes, recipe = dataset.encoder, dataset.notes, design.recipe()
+    lesson = Learner(recipe, dataset, Settings(epochs, seed=seed, start=network)).lesson
+    epochs = epochs or min(recipe.epochs(lesson, design) or MOST_EPOCHS, MOST_EPOCHS)
+    tests = dataset.table.test if test is None else encoder.read(test, header=header)
+    codes, wanted = dataset.codes, dataset.classes
+    if tests is not None:
+        codes, wanted = encoder.test_rows(tests, design.x, notes)
+
+    def score(device: Device) -> float:
+        if design.has_running_state:
+            device.restart()
+        return Scores(wanted, encoder.answered(device.use(codes))).accuracy
+
+    harmed, healed = np.zeros((2, len(chosen), repeats))
+    with connect(on, network, progress) as device, _kept(device, on, network, model, progress):
+        device.write_state(network.state)
+        before = score(device)
+        progress.stage(f"Damaging on {on}", harmed.size)
+        for (step, share), repeat in product(enumerate(chosen), range(repeats)):
+            state = damaged(layout, network.state, share, what=what, how=how, seed=(seed, repeat))
+            device.write_state(state)
+            harmed[step, repeat] = score(device)
+            if design.has_running_state:
+                device.restart()
+            again = Settings(epochs, seed=seed, start=replace(network, state=state))
+            Learner(recipe, dataset, again).teach(design, device=device)
+            healed[step, repeat] = score(device)
+            progress.advance(1)
+    done = Damage(
+        kind=design.kind,
+        device=on,
+        what=what,
+        how=how,
+        parts=parts_of(layout, what),
+        shares=chosen,
+        measure="accuracy",
+        before=before,
+        damaged=harmed,
+        retaught=healed,
+        epochs=epochs,
+        taught_rows=len(dataset.codes),
+        scored_rows=len(codes),
+        is_tested=tests is not None,
+        notes=notes,
+    )
+    if plot:
+        done.plot(plot)
+    return done
+
+
+@contextmanager
+def _kept(
+    device: Device, on: str, network: Network, beside: object, progress: Progress
+) -> Iterator[None]:
+    """Give a board its own state back. A copy on disk covers a pulled cable."""
+    if not is_board(on):
+        yield
+        return
+    held = device.read_state()
+    if not same_state(held, network.state):
+        keep_copy(held, network, beside, progress)
+    try:
+        yield
+    finally:
+        while True:
+            try:
+                progress.stage("Giving the board its state back")
+                device.write_state(held)
+                break
+            except KeyboardInterrupt:  # a board that is gone ends this with a BoardError
+                progress.note("One moment: the board must get its state back.")
+
+
+def _shares(given: str | Sequence[float]) -> list[float]:
+    words = [str(word).strip() for word in (given.split(",") if isinstance(given, str) else given)]
+    try:
+        shares = {float(exact(w.removesuffix("%")) / (100 if "%" in w else 1)) for w in words}
+    except (ValueError, OverflowError):
+        shares = set()
+    if not 1 <= len(shares) <= MOST_TRIALS:
+        raise InputError(f"--shares is {given!r}, but it should be a list such as 0,0.1,50%")
+    return sorted(shares)
