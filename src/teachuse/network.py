@@ -31,23 +31,21 @@ class Network:
     def __post_init__(self) -> None:
         design, encoder = self.design, self.encoder
         object.__setattr__(self, "state", design.layout.checked(self.state))
-        labels = [len(target.labels) for target in encoder.targets]
-        fitting = [[design.classes]] if design.classes else [[2] * design.outputs, [design.outputs]]
-        if encoder.width != design.inputs or labels not in fitting:
+        if encoder.width != design.inputs or not _answers_match(design, encoder):
             raise InputError("the encoder does not match the design's inputs and outputs")
 
     @classmethod
     def of(cls, design: Design, state: State | None = None) -> "Network":
         """A network that takes codes as they are."""
-        encoder = Encoder.plain(design.terminal, design.classes)
+        encoder = Encoder.plain(design.terminal, design.classes, design.task)
         return cls(design, design.initial_state() if state is None else state, encoder)
 
     def samples(self, table: Table, notes: list[str] | None = None) -> Samples:
-        """A table's rows: to teach if it has the targets, else to use."""
+        """A table's rows: to teach if it has the targets or needs none, else to use."""
         codes, terminal = self.encoder.codes(table, self.design.x, notes), self.design.terminal
-        if not self.encoder.has_targets(table):
+        if not self.encoder.can_teach(table):
             return Samples.using(codes, terminal.nodes)
-        return self.encoder.samples(codes, self.encoder.classes(table), terminal.nodes)
+        return self.encoder.samples(codes, self.encoder.wanted(table, notes), terminal.nodes)
 
     def to_json(self) -> str:
         content = {
@@ -105,6 +103,16 @@ def load(source: PathLike | Network) -> Network:
             "`teachuse new --weights` takes weights of your own."
         )
     return network
+
+
+def _answers_match(design: Design, encoder: Encoder) -> bool:
+    if encoder.task != design.task:
+        return False
+    if design.task == "numbers":
+        return [quantity.y for quantity in encoder.quantities] == [design.y] * design.outputs
+    labels = [len(target.labels) for target in encoder.targets]
+    fitting = [[design.classes]] if design.classes else [[2] * design.outputs, [design.outputs]]
+    return design.task != "labels" or labels in fitting
 
 
 def _compact(value: Any, *, sort_keys: bool = False) -> str:

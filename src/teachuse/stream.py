@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from teachuse.errors import InputError
-from teachuse.fixed import Flags, Format, Ints, ceil_div
+from teachuse.fixed import Flags, Floats, Format, Ints, ceil_div
+
+# What an answer is: a class or a bit, a signed number, the number of a cluster, or (with a node for
+# each input) a recalled pattern.
+Task = Literal["labels", "numbers", "clusters", "patterns"]
+UNSUPERVISED: tuple[Task, ...] = ("clusters", "patterns")  # these need no target
 
 
 @dataclass(frozen=True)
@@ -151,6 +156,11 @@ class Answers(_Rows):
     def right(self, samples: Samples) -> Flags:
         """Rows × nodes. Undecided is never right; a skipped node always is."""
         return ((self.y == samples.target) & ~self.undecided) | samples.skip
+
+    def squared_errors(self, samples: Samples) -> Floats:
+        """For each node, summed over the rows that have a target for it."""
+        errors = np.where(samples.skip, 0.0, self.y - samples.target.astype(float))
+        return (errors * errors).sum(axis=0)
 
 
 def _whole(values: ArrayLike, what: str) -> Ints:

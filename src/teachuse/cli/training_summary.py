@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from teachuse.training.report import Training
 
 MATRIX_CLASSES = 26
+LISTED_CLUSTERS = 32
+_WITHOUT_TARGET = {"clusters": "sorts the rows into clusters", "patterns": "stores the rows"}
 
 
 def _trace(steps: list[dict[str, Any]]) -> str:
@@ -31,7 +33,16 @@ def _columns(training: "Training") -> list[str]:
         f"({data.description}, {header})"
     ]
     targets = listed([target.column for target in encoder.targets])
-    lines.append(f"Target      {targets}: {listed(encoder.targets[0].labels)}")
+    if encoder.task == "labels":
+        lines.append(f"Target      {targets}: {encoder.targets[0].describe()}")
+    elif encoder.task == "numbers":
+        lines += [
+            f"Target      {target.column}: a number, {target.describe()}"
+            for target in encoder.targets[:SHOWN]
+        ]
+    else:
+        lines.append(f"Target      none: it {_WITHOUT_TARGET[encoder.task]}")
+        lines += [f"Set aside   {targets}: only compared with the clusters"] if targets else []
     by_rule: dict[str, list[str]] = {}
     for rule in encoder.inputs:
         by_rule.setdefault(rule.rule, []).append(rule.column)
@@ -71,6 +82,38 @@ def _classes(report: dict[str, Any]) -> list[str]:
     return ["", title, table(["", "recall", *(a[:12] for a in answers)], rows, left=1)]
 
 
+def _clusters(report: dict[str, Any]) -> list[str]:
+    sizes, labels = report["cluster_sizes"], report["cluster_labels"]
+    used = [n for n, size in enumerate(sizes) if size]
+    unmatched = f"; {report['unmatched']:,} row(s) match none" * bool(report["unmatched"])
+    rows = [[n, sizes[n]] for n in used[:LISTED_CLUSTERS]]
+    for row in rows if labels else []:
+        commonest = sorted(labels[row[0]].items(), key=lambda pair: -pair[1])
+        some = ", ".join(f"{label} {count}" for label, count in commonest[:4])
+        row.append(some + ", …" * (len(commonest) > 4))
+    lines = [f"Clusters    {len(used)} of {len(sizes)} hold rows{unmatched}"]
+    lines += ["", table(["cluster", "rows", *["labels"] * bool(labels)], rows)] if rows else []
+    return lines + ["  --json gives every cluster."] * (len(used) > LISTED_CLUSTERS)
+
+
+def _scores(training: "Training", report: dict[str, Any]) -> list[str]:
+    shown = ", ".join(f"{rows} {s.headline}" for rows, s in training.scores.items() if s)
+    if report["task"] == "clusters":
+        return [f"Purity      {shown}"] * bool(report["classes"]) + _clusters(report)
+    if report["task"] == "patterns":
+        return [f"Recalled    {shown} of the rows come back unchanged (the integer model's)"]
+    if report["task"] == "numbers":
+        each = [f"{name} {e:.4g}" for name, e in report["rmse_by_target"].items() if e is not None]
+        mean = f"answering the mean gives {report['rmse_of_mean']:.4g}"
+        by_target = f"By target   {', '.join(each[:SHOWN])} ({report['rows_scored']} rows)"
+        return [f"RMS error   {shown} (the integer model's; {mean})"] + [by_target] * (
+            len(each) > 1
+        )
+    lines = [f"Accuracy    {shown} (the integer model's)"]
+    doubtful = report["rows_scored"] != "training" or report["train_accuracy"] < 1
+    return lines + _classes(report) if report["confusion"] and doubtful else lines
+
+
 def of_training(training: "Training") -> str:
     report = training.to_dict()
     lines = [*_columns(training), f"Design      {of_design(training.network.design)}"]
@@ -80,15 +123,8 @@ def of_training(training: "Training") -> str:
     lines.append(f"Stopped     {report['reason']}")
     if report["conflict"]:
         lines += _conflict(report["conflict"], training.table.names)
-    if report["stopped"] != "converged" and training.network.design.recipe().keeps_best:
+    if report["stopped"] != "converged" and training.run.pocketed:
         lines.append(f"Kept        the best weights seen in {report['epochs']} epoch(s)")
     if report["saturated"]:
         lines.append(f"Saturated   some {' and '.join(report['saturated'])} reached their limit")
-    accuracies = {name: report[f"{name}_accuracy"] for name in ("train", "validation", "test")}
-    shown = [f"{name} {value:.1%}" for name, value in accuracies.items() if value is not None]
-    lines.append(f"Accuracy    {', '.join(shown)} (the integer model's)")
-    if report["confusion"] and (
-        report["rows_scored"] != "training" or report["train_accuracy"] < 1
-    ):
-        lines += _classes(report)
-    return "\n".join(lines)
+    return "\n".join(lines + _scores(training, report))

@@ -1,4 +1,4 @@
-"""The encoder: columns to integer codes, labels to classes, and answers back to labels."""
+"""The encoder: columns to integer codes, and answers back to the user's own values."""
 
 from typing import Any, Self
 
@@ -7,16 +7,16 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from teachuse.data.dontcare import MARKS, expand_dont_cares
 from teachuse.data.matching import locate
+from teachuse.data.quantity import Quantity
 from teachuse.data.read import Data, read_table
 from teachuse.data.readers.arrays import table_from_arrays
+from teachuse.data.recall import UNDECIDED, recalled
 from teachuse.data.rules import Pixels, Rule, Unchanged
-from teachuse.data.table import Column, Table, called, listed, unnamed
+from teachuse.data.table import Caution, Column, Table, called, listed, unnamed
 from teachuse.data.words import DONT_CARE, MISSING_WORDS, match, numbers_of
 from teachuse.errors import InputError
-from teachuse.fixed import Format, Ints
-from teachuse.stream import Answers, Samples, Terminal
-
-UNDECIDED = "?"
+from teachuse.fixed import Flags, Format, Ints
+from teachuse.stream import UNSUPERVISED, Answers, Samples, Task, Terminal
 
 
 class Target(BaseModel):
@@ -26,6 +26,9 @@ class Target(BaseModel):
 
     column: str
     labels: list[str] = Field(min_length=2)
+
+    def describe(self) -> str:
+        return listed(self.labels)
 
     def places(self, texts: list[str]) -> Ints:
         """The class number of each of a column's distinct cells; -1 if it is no label."""
@@ -55,7 +58,8 @@ class Encoder(BaseModel):
     columns: list[str]  # every column of the training table, in order
     has_header: bool
     inputs: list[Rule] = Field(min_length=1)
-    targets: list[Target] = Field(min_length=1)
+    task: Task = "labels"
+    targets: list[Target | Quantity]  # for clusters, any labels that they are compared with
     left_out: dict[str, str] = {}  # column → why
     decimal_mark: str | None = Field(default=None, pattern="^[.,]$")  # if numbers held commas
     # These tell apart the ways to match a table by position.
@@ -63,22 +67,41 @@ class Encoder(BaseModel):
     plain_range: tuple[int, int] | None = None  # of the inputs, if they go in unchanged
 
     @classmethod
-    def plain(cls, terminal: Terminal, classes: int | None) -> "Encoder":
+    def plain(cls, terminal: Terminal, classes: int | None, task: Task = "labels") -> "Encoder":
         """For a model made without a table: codes go in unchanged, by position."""
         inputs = [unnamed(n) for n in range(terminal.inputs)]
         outputs = ["y"] if terminal.nodes == 1 else [f"y{n + 1}" for n in range(terminal.nodes)]
         labels = [str(n) for n in range(classes or 2)]
+        targets = [
+            Quantity(column=name, bits=terminal.y.bits)
+            if task == "numbers"
+            else Target(column=name, labels=labels)
+            for name in outputs
+            if task not in UNSUPERVISED
+        ]
         return cls(
-            columns=inputs + outputs,
+            columns=inputs + [target.column for target in targets],
             has_header=False,
             inputs=[Unchanged(column=name) for name in inputs],
-            targets=[Target(column=name, labels=labels) for name in outputs],
+            task=task,
+            targets=targets,
             plain_range=(terminal.x.low, terminal.x.high),
         )
 
     @property
     def width(self) -> int:
         return sum(rule.width for rule in self.inputs)
+
+    @property
+    def quantities(self) -> list[Quantity]:
+        return [target for target in self.targets if isinstance(target, Quantity)]
+
+    @property
+    def answer_columns(self) -> list[str]:
+        """The names of what `predict` prints."""
+        if self.task == "patterns":
+            return self.used
+        return ["cluster"] if self.task == "clusters" else [t.column for t in self.targets]
 
     @property
     def image(self) -> Pixels | None:
@@ -96,6 +119,9 @@ class Encoder(BaseModel):
         named = {rule.column for rule in (*self.inputs, *self.targets)}
         if not named <= set(self.columns) or (self.image and len(self.used) != self.width):
             raise ValueError("it has a rule for a column that it does not list")
+        numeric = len(self.targets) if self.task == "numbers" else 0
+        if len(self.quantities) != numeric or not (self.targets or self.task in UNSUPERVISED):
+            raise ValueError(f"its targets are not those of a model of {self.task}")
         return self
 
     @property
@@ -105,7 +131,8 @@ class Encoder(BaseModel):
     @property
     def is_unfitted(self) -> bool:
         """Whether it is one of `plain`'s, whose labels only stand in for the user's."""
-        return self.is_plain and not self.has_header and self.targets[0].column in ("y", "y1")
+        stand_ins = all(target.column in ("y", "y1") for target in self.targets[:1])
+        return self.is_plain and not self.has_header and stand_ins
 
     def read(self, source: Data, **options: Any) -> Table:
         """Read another table of the kind that this encoder was fitted to."""
@@ -163,48 +190,93 @@ class Encoder(BaseModel):
         columns = self.locate(table)
         return pixel_values(table, [columns[name] for name in self.used])
 
-    def has_targets(self, table: Table) -> bool:
+    def can_teach(self, table: Table) -> bool:
+        """Whether the table has the targets, or none is needed."""
+        if self.task in UNSUPERVISED:
+            return True
         columns = self.locate(table)
         return all(target.column in columns for target in self.targets)
 
-    def classes(self, table: Table, *, strict: bool = True) -> Ints:
-        """Rows × targets of class numbers; -1 where a row has no label."""
-        columns = self.locate(table)
+    def wanted(
+        self, table: Table, notes: list[str] | None = None, *, strict: bool = True
+    ) -> np.ndarray:
+        """Rows × targets: class numbers, -1 for no label; or numbers, NaN for a missing one."""
+        columns, notes = self.locate(table), [] if notes is None else notes
+        found = []
         for target in self.targets:
-            if target.column not in columns:
+            column = columns.get(target.column)
+            if column is None and self.task in UNSUPERVISED:
+                found.append(np.full(len(table), -1))
+            elif column is None:
                 raise InputError(f"{table.source} lacks the target, {called(target.column)}")
-        return np.column_stack(
-            [t.classes_of(table, columns[t.column], strict) for t in self.targets]
-        )
+            elif isinstance(target, Target):
+                found.append(target.classes_of(table, column, strict and self.task == "labels"))
+            else:
+                found.append(target.numbers(table, column, notes))
+                if len(rows := target.unreachable(found[-1])):
+                    beyond = f"{len(rows)} value(s) lie beyond the model's answers, {target.span}"
+                    notes.append(Caution(f"{column.name}: {beyond}, first {table.line(rows[0])}"))
+        return np.column_stack(found) if found else np.zeros((len(table), 0), int)
 
-    def test_rows(self, table: Table, x: Format, notes: list[str]) -> tuple[Ints, Ints]:
-        """Codes and classes to score. A label that training never met counts as wrong."""
+    def given(self, wanted: np.ndarray) -> Flags:
+        """Rows × targets: where `wanted` is not missing."""
+        return ~np.isnan(wanted) if self.task == "numbers" else wanted >= 0
+
+    def test_rows(self, table: Table, x: Format, notes: list[str]) -> tuple[Ints, np.ndarray]:
+        """Codes and targets to score. A label that training never met counts as wrong."""
         notes += table.notes
-        codes, classes = self.codes(table, x, notes), self.classes(table, strict=False)
-        unknown = (classes == [len(target.labels) for target in self.targets]).any(axis=1)
-        if (unknown | (classes < 0).all(axis=1)).all():
+        codes, wanted = self.codes(table, x, notes), self.wanted(table, notes, strict=False)
+        if self.task == "numbers" and not self.given(wanted).any():
+            raise InputError(f"no row of {table.source} has a value for the target")
+        if self.task != "labels":
+            return codes, wanted
+        unknown = (wanted == [len(target.labels) for target in self.targets]).any(axis=1)
+        if (unknown | (wanted < 0).all(axis=1)).all():
             labels = listed(self.targets[0].labels)
             raise InputError(f"no row of {table.source} has one of the training labels: {labels}")
         if len(rows := np.flatnonzero(unknown)):
             notes.append(f"{len(rows)} row(s) have a new label, first at {table.line(rows[0])}")
-        return codes, classes
+        return codes, wanted
 
-    def samples(self, codes: Ints, classes: Ints, nodes: int) -> Samples:
-        target, skip = np.maximum(classes, 0), classes < 0
-        if nodes != len(self.targets):  # a node for each class
-            target = target == np.arange(nodes)
-        return Samples.teaching(codes, target, skip)
+    def samples(self, codes: Ints, wanted: np.ndarray, nodes: int) -> Samples:
+        if self.task == "patterns":
+            return Samples.teaching(codes, codes > 0)
+        if self.task == "clusters":
+            return Samples.teaching(codes, np.zeros(len(codes), int))
+        if self.task == "numbers":
+            target = np.column_stack(
+                [q.encode(wanted[:, n]) for n, q in enumerate(self.quantities)]
+            )
+        elif nodes == len(self.targets):
+            target = np.maximum(wanted, 0)
+        else:  # a node for each class
+            target = np.maximum(wanted, 0) == np.arange(nodes)
+        return Samples.teaching(codes, target, ~self.given(wanted))
 
-    def answered(self, answers: Answers) -> Ints:
-        """Rows × targets of class numbers; -1 for undecided."""
-        if answers.y.shape[1] == len(self.targets):
+    def answered(self, answers: Answers) -> np.ndarray:
+        """Class numbers, clusters or bits, with -1 for undecided; or numbers, with NaN."""
+        if self.task == "numbers":
+            numbers = [q.decode(answers.y[:, n]) for n, q in enumerate(self.quantities)]
+            return np.where(answers.undecided, np.nan, np.column_stack(numbers))
+        if self.task != "labels" or answers.y.shape[1] == len(self.targets):
             return np.where(answers.undecided, -1, answers.y)
         return np.where(answers.y.sum(axis=1) == 1, answers.y.argmax(axis=1), -1)[:, None]
 
-    def labels(self, classes: Ints) -> np.ndarray:
-        """Class numbers as the user's own labels."""
-        named = [np.array([*target.labels, UNDECIDED], object) for target in self.targets]
-        return np.column_stack([names[classes[:, n]] for n, names in enumerate(named)])
+    def written(self, answered: np.ndarray, x: Format) -> np.ndarray:
+        """Rows × `answer_columns` of text, in the user's own terms."""
+        if self.task == "patterns":
+            parts = np.hsplit(answered, np.cumsum([rule.width for rule in self.inputs])[:-1])
+            return np.hstack([recalled(r, p, x) for r, p in zip(self.inputs, parts, strict=True)])
+        if self.task == "numbers":
+            pairs = zip(self.quantities, answered.T.tolist(), strict=True)
+            cells = np.array([list(map(q.written, numbers)) for q, numbers in pairs], object).T
+            return np.where(np.isnan(answered), UNDECIDED, cells)
+        if self.task == "clusters":
+            labels = [list(map(str, range(answered.max(initial=0) + 1)))]
+        else:
+            labels = [target.labels for target in self.targets]
+        named = [np.array([*names, UNDECIDED], object) for names in labels]
+        return np.column_stack([names[answered[:, n]] for n, names in enumerate(named)])
 
 
 def pixel_values(table: Table, columns: list[Column]) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Choosing an encoder for a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,14 +16,16 @@ from teachuse.data.columns import (
 from teachuse.data.encoder import Encoder, Target
 from teachuse.data.measures import Measure, shared_unit, without_unit
 from teachuse.data.pictures import as_images
+from teachuse.data.quantity import LARGEST, Quantity
 from teachuse.data.rules import Categories, Rule, TwoValued, Unchanged
 from teachuse.data.scaling import levels, pixels, scaled
 from teachuse.data.table import Column, Shape, Table, called
-from teachuse.data.words import BOOLEANS, as_bits, numbers_of
+from teachuse.data.words import BOOLEANS, MISSING_WORDS, as_bits, numbers_of
 from teachuse.errors import InputError
 from teachuse.fixed import Format
+from teachuse.stream import UNSUPERVISED, Task
 
-LARGEST = 1e150  # its square is still a float
+BLANK_MARKS = {".", "-", "_", "o"}  # the paper, in a pattern drawn with two characters
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,9 @@ class Wishes:
     bipolar: bool | None = None
     # Scale every numeric column, constant or not, with this many times its range as room.
     room: float | None = None
+    tasks: tuple[Task, ...] = ("labels",)  # what it may be taught; the table decides among them
+    target_bits: int | None = None
+    classes_asked: bool = False  # so the target is classes, however it looks
 
     @property
     def open_ended(self) -> bool:
@@ -55,7 +60,11 @@ class Fitted:
 
 
 def fit_encoder(
-    table: Table, targets: list[Target], left_out: dict[str, str], wishes: Wishes
+    table: Table,
+    targets: Sequence[Target | Quantity],
+    left_out: dict[str, str],
+    wishes: Wishes,
+    task: Task = "labels",
 ) -> Fitted:
     """Rules for every column that is neither a target nor already `left_out`."""
     taken = {*left_out, *(target.column for target in targets)}
@@ -71,7 +80,12 @@ def fit_encoder(
     if images := as_images(table, columns, wishes.image):
         shape, values = images
         rule, x = pixels(columns, shape, values, x, wishes.input_bits or wishes.pixel_bits(values))
+        if task == "patterns" and not plain:
+            rule = rule.model_copy(update={"shades": (float(values.min()), float(values.max()))})
         rules = [rule]
+    elif task in UNSUPERVISED and (pair := _shared_pair(columns, wishes)):
+        x, plain = Format(1, bipolar=bool(wishes.bipolar)), True
+        rules = [TwoValued(column=column.name, values=pair, off=x.low) for column in columns]
     elif x is not None:
         rules = [Unchanged(column=column.name) for column in columns]
     else:
@@ -92,19 +106,44 @@ def fit_encoder(
             f"{table.source} has no input column to learn from"
             + (f" ({reasons})" if reasons else ". It needs inputs as well as a target.")
         )
+    if task == "patterns" and x.bits > 1:
+        raise InputError(
+            f"a pattern is made of single bits, and these inputs have {x.bits}. Drop --raw and "
+            "--input-bits to have numbers turned into bits."
+        )
+    unchanged = plain and not isinstance(rules[0], TwoValued)
     names = table.names
     names += [target.column for target in targets if target.column not in names]
     encoder = Encoder(
         columns=names,
         has_header=table.has_header,
         inputs=rules,
-        targets=targets,
+        task=task,
+        targets=list(targets),
         left_out=left_out,
         decimal_mark=table.decimal_mark,
         first_column_rises=rises(table.columns[0]),
-        plain_range=(x.low, x.high) if plain else None,
+        plain_range=(x.low, x.high) if unchanged else None,
     )
     return Fitted(encoder, x, plain, notes)
+
+
+def _shared_pair(columns: list[Column], wishes: Wishes) -> list[str] | None:
+    """The two values, such as no and yes, of a table of patterns that has no others.
+
+    A column that is alike in every pattern is still part of the pattern.
+    """
+    if wishes.raw or wishes.signed or (wishes.input_bits or 1) > 1:
+        return None
+    values: list[str] = []
+    for column in columns:
+        if len(values := sorted_values([*values, *column.spelled()[0][:5]])) > 2:
+            return None
+    if len(values) < 2 or values in (["0", "1"], ["-1", "1"]):
+        return None
+    if any(value.casefold() in MISSING_WORDS for value in values):
+        return None
+    return sorted(values, key=lambda value: value.casefold() not in BLANK_MARKS)
 
 
 def _too_early_to_tell(columns: list[Column], wishes: Wishes) -> bool:

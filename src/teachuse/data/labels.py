@@ -1,4 +1,4 @@
-"""Which column is the target, and what its classes are."""
+"""Which column is the target, whether it holds classes or measurements, and its classes."""
 
 import re
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from teachuse.data.columns import is_numeric, sorted_values
 from teachuse.data.encoder import Target
+from teachuse.data.measures import shared_unit, without_unit
 from teachuse.data.table import Column, Table, called, listed
 from teachuse.data.words import DONT_CARE, MISSING_WORDS, match
 from teachuse.errors import InputError
@@ -15,6 +16,10 @@ _LABEL_NAME = re.compile(
     r"(?i)(class|label|target|species|outcome|diagnosis|survived|y|ground[ _]?truth)(e?s)?"
     r"([ _.]?(id|name|label))?"
 )
+_CLASS_NAME = re.compile(
+    r"(?i)(class|label|species|digit|category|cluster)(e?s)?([ _.]?(id|name))?"
+)
+_FOR_NUMBERS = "To learn a number, give --kind mlp or --kind adaline."
 _PAIRS = [["0", "1"], ["-1", "1"], ["false", "true"], ["no", "yes"]]
 
 
@@ -43,6 +48,25 @@ def _class_count(column: Column, *, named: bool = False) -> int | None:
     return None if measured or count > max(64, rows / 2) else count
 
 
+def holds_measurements(table: Table, columns: list[Column]) -> bool:
+    """For a kind that can learn either: whether these targets are numbers rather than classes."""
+    columns = [without_unit(column, shared_unit(column)) for column in columns]
+    if not all(map(is_numeric, columns)) or all(len(c.distinct_numbers) <= 2 for c in columns):
+        return False
+    column, rows = columns[0], int(columns[0].is_number.sum())
+    values, counts = np.unique(column.numbers[column.is_number].astype(float), return_counts=True)
+    if len(columns) > 1 or (values % 1).any() or len(values) > MAX_CLASSES:
+        return True
+    if table.image or column.spellings or _CLASS_NAME.fullmatch(column.name):
+        return False
+    # Class numbers lie close together, and recur. Many of them are also about equally common.
+    span = values[-1] - values[0] + 1
+    if len(values) <= 10:
+        return not (values[0] >= -1 and span <= 2 * len(values) and rows >= 3 * len(values))
+    numbered = values[0] in (0, 1) and span == len(values) <= 64
+    return not (numbered and counts.min() >= max(5, counts.max() / 2))
+
+
 def target_of(
     table: Table, column: Column, positive: str | None, *, alone: bool, named: bool
 ) -> Target:
@@ -54,6 +78,7 @@ def target_of(
             f"{where} has {count:,} different values in {len(column):,} rows, so it does not "
             f"look like classes{limit}. Name the column of labels with --target"
             + ("." if _class_count(column, named=True) is None else ", even if it is this one.")
+            + f" {_FOR_NUMBERS}" * holds_measurements(table, [column])
         )
     labels = labels_of(column)
     if set(labels) <= DONT_CARE and table.targets:  # an output that never matters
@@ -70,6 +95,8 @@ def target_of(
         raise InputError(
             f"{where} has {len(labels)} values ({listed(labels, 5)}), but each of several "
             "targets is one node, which answers yes or no. Train on that column alone."
+            + f" {_FOR_NUMBERS}"
+            * is_numeric(column)
         )
     if positive is not None:
         place = match([positive], labels)[0]
@@ -93,7 +120,23 @@ def _check_no_gaps(table: Table, column: Column, label: str) -> None:
         raise table.error(row, column, problem)
 
 
-def default_targets(table: Table, taken: list[int]) -> list[int]:
+def label_beside(table: Table, taken: list[int]) -> tuple[int, str] | None:
+    """Where no target is needed: a column that is plainly no input, and how that shows."""
+    free = [n for n in range(len(table.columns)) if n not in taken]
+    if len(free) < 2:
+        return None
+    ends = (free[-1], free[0])
+    for end in ends:
+        if _CLASS_NAME.fullmatch(table.names[end]) or table.names[end].casefold() == "target":
+            return end, "by its name it is a label"
+    # A pattern that is drawn in characters has many columns of text.
+    text = [n for n in free if not is_numeric(without_unit(c := table.columns[n], shared_unit(c)))]
+    if len(text) == 1 and text[0] in ends and not set(table.columns[text[0]].words) <= DONT_CARE:
+        return text[0], "it is text beside columns of numbers"
+    return None
+
+
+def default_targets(table: Table, taken: list[int], *, takes_numbers: bool = False) -> list[int]:
     """Those that the format declares, or else the last column, unless another is plainly it."""
     if declared := [n for n in table.targets if n not in taken]:
         return declared
@@ -107,11 +150,22 @@ def default_targets(table: Table, taken: list[int]) -> list[int]:
         raise InputError(f"every column of {table.source} is ignored")
     if len(free) > 2 and (found := _likelier_label([table.columns[n] for n in free])):
         place, last = table.names.index(found.name) + 1, table.columns[free[-1]]
+        measured = holds_measurements(table, [last])
+        # Beside a measurement that can be learned, a named column of few values is just an input.
+        if (
+            takes_numbers
+            and measured
+            and table.has_header
+            and not _LABEL_NAME.fullmatch(found.name)
+        ):
+            return free[-1:]
         named = f" ({found.name})" if table.has_header else ""
         raise InputError(
             f"{table.source}: column {place}{named} looks like the label, and the last column"
             f"{f' ({last.name})' if table.has_header else ''} does not. Give --target {place}, "
             f"or --target {free[-1] + 1} if you do mean the last."
+            + f" {_FOR_NUMBERS}"
+            * (measured and not takes_numbers)
         )
     return free[-1:]
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from teachuse.data.columns import ROW_NUMBERS, counts_rows, is_named_as_id, rises
+from teachuse.data.quantity import Quantity
 from teachuse.data.rules import Categories, Levels, Rule, Scaled, TwoValued, Unchanged
 from teachuse.data.table import Column, Table, called, listed, unnamed
 from teachuse.data.words import DONT_CARE, MISSING_WORDS, as_bits, match, stray_cells
@@ -56,9 +57,13 @@ def _by_position(encoder: "Encoder", table: Table) -> Reading:
     if not readings:
         blanks = table.blank_margin
         empty = f", the last {blanks} empty" if blanks else ""
+        full, bare = len(encoder.columns), len(encoder.columns) - targets
+        expected = (
+            f"{full} with the target or {bare} without" if targets else str(len(encoder.used))
+        )
         raise InputError(
             f"{table.source} has {len(table.columns) + blanks} columns{empty}; the model expects "
-            f"{len(encoder.columns)} with the target or {len(encoder.columns) - targets} without"
+            f"{expected}"
         )
     if table.targets:  # the format says where the labels are
         return readings[0]
@@ -133,18 +138,23 @@ def _misplaced_label(encoder: "Encoder", table: Table, reading: Reading) -> Inpu
     for target in encoder.targets:
         column = reading.columns.get(target.column)
         if column is not None and (row := _not_a_label(encoder, target, column)) is not None:
+            wanted = f"one of its labels ({listed(target.labels, 5)})"
             problem = (
-                f"by position this is the target, but {column.cell(row)!r} is not one of its "
-                f"labels ({listed(target.labels, 5)}). Give the columns in the order of the "
+                f"by position this is the target, but {column.cell(row)!r} is not "
+                f"{wanted if target.labels else 'a number'}. Give the columns in the order of the "
                 "training table, with the target or without it, and no others."
             )
             return table.error(row, column, problem)
     return None
 
 
-def _not_a_label(encoder: "Encoder", target: "Target", column: Column) -> int | None:
+def _not_a_label(encoder: "Encoder", target: "Target | Quantity", column: Column) -> int | None:
     """A row that shows the column not to be the target. A few new labels do not."""
     rows = _some_rows(column)
+    if isinstance(target, Quantity):
+        some = column.take(rows)
+        words = stray_cells(target.measure.undressed(some) if target.measure else some)
+        return int(rows[words.argmax()]) if words.mean() > 0.5 else None
     texts, which = column.take(rows).spelled()
     said = np.array([text.casefold() not in MISSING_WORDS | DONT_CARE for text in texts])
     known = target.places(texts) >= 0
@@ -157,8 +167,10 @@ def _not_a_label(encoder: "Encoder", target: "Target", column: Column) -> int | 
 
 def _check_label_has_not_moved(encoder: "Encoder", table: Table, reading: Reading) -> None:
     """An input can pass for the labels, while they are at the other end of the row."""
+    if len(encoder.targets) != 1 or encoder.task == "numbers":
+        return
     names, target = list(reading.columns), encoder.targets[0]
-    if len(encoder.targets) > 1 or target.column not in (names[0], names[-1]):
+    if target.column not in (names[0], names[-1]):
         return
     moved = [*names[1:], names[0]] if names[0] == target.column else [names[-1], *names[:-1]]
     rival = Reading(dict(zip(moved, reading.columns.values(), strict=True)))
@@ -185,6 +197,9 @@ def _misfit(encoder: "Encoder", reading: Reading) -> float:
     """How many columns' worth of cells are unlike any in training."""
     some = {name: column.take(_some_rows(column)) for name, column in reading.columns.items()}
     misfit = sum(_unlike(encoder, rule, some[rule.column]) for rule in encoder.inputs)
+    for target in encoder.quantities:
+        if target.measure and target.column in some:
+            misfit += float(np.mean(target.measure.is_far(some[target.column].numbers)))
     for name, why in encoder.left_out.items():
         if name in some and why == ROW_NUMBERS:
             misfit += float(np.mean(some[name].numbers % 1 != 0))

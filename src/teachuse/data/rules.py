@@ -176,6 +176,7 @@ class Pixels(_Rule):
     offset: float
     step: float = Field(gt=0)
     whole_range: tuple[int, int] | None = None  # in training, if the pixels were whole numbers
+    shades: tuple[float, float] | None = None  # what a recalled 0 and 1 are written as
 
     @property
     def width(self) -> int:

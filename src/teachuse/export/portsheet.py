@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from teachuse.blocks import WAKE_CYCLES
 from teachuse.data.raw import RawColumn
+from teachuse.data.recall import bit_values
 from teachuse.data.rules import Categories, Levels, Scaled, TwoValued
 from teachuse.export.module import Module
 from teachuse.fixed import Format
+from teachuse.nets.base import Design
+from teachuse.network import Network
 from teachuse.state import Layout, Region
-from teachuse.stream import Terminal
+from teachuse.stream import UNSUPERVISED, Terminal
 
 _MEANINGS = {
     "in_valid": "A beat is offered. It moves at a clock edge where `in_ready` is high too",
     "in_ready": "The core can take a beat",
     "in_x": "{lanes} {words} of {x}, the first in the low bits",
     "in_teach": "1 teach, 0 use; held through a sample's beats",
-    "in_target": "{y}; held likewise",
+    "in_target": "{target}",
     "in_skip": "A bit a node: 1 leaves it untaught; held likewise",
     "out_valid": "An answer is offered: one a sample, in order, held while stalled",
     "out_ready": "The answer is taken at this clock edge",
@@ -110,6 +114,53 @@ def _inputs(module: Module) -> str:
     return f"{about}\n\n{_table(['Input', 'Column', 'Starts at', 'Send', 'Code'], rows)}"
 
 
+def _answer_ports(design: Design) -> dict[str, str]:
+    """What `out_y`, `out_undecided` and `in_target` carry."""
+    if design.task == "clusters":
+        y, undecided = "The cluster's number, from 0", "No cluster matches; `out_y` is then 0"
+    elif design.task == "numbers":
+        each = " a node, node 0 in the low bits" * (design.nodes > 1)
+        y, undecided = f"A number{each}: {design.y}, two's complement", "Always 0"
+    elif design.classes:
+        y = "A class number"
+        undecided = "No class was chosen" if design.has_running_state else "Always 0"
+    else:
+        y = "A bit a node, node 0 in the low bit"
+        if design.task == "patterns":
+            y = "The recalled pattern: a bit an input, input 0 in the low bit"
+        undecided = "A bit a node; `out_y` is 0 where it is 1"
+    ignored = design.task in UNSUPERVISED
+    target = (
+        "Ignored: it learns from `in_x` alone. Tie it to 0" if ignored else f"{y}; held likewise"
+    )
+    return {"y": y, "undecided": undecided, "target": target}
+
+
+def _answers(network: Network) -> str:
+    design, encoder = network.design, network.encoder
+    if design.task == "clusters":
+        last = getattr(design, "clusters", design.y.high + 1) - 1
+        return f"`out_y` is a cluster's number, 0 to {last}, as `teachuse predict` prints it."
+    if design.task == "numbers":
+        rows = [(n, _text(q.column), _text(q.describe())) for n, q in enumerate(encoder.quantities)]
+        about = "`out_y` and `in_target` are codes. To teach a value, send the nearest code."
+        return f"{about}\n\n{_table(['Node', 'Column', 'Value'], rows)}"
+    if design.task == "patterns":
+        rows, first = [], 0
+        for rule in encoder.inputs:
+            values = bit_values(rule, design.x)
+            for meanings, nodes in groupby(values):
+                count = len(list(nodes))
+                rows.append((_span(first, count), _text(rule.column), *map(_text, meanings)))
+                first += count
+    elif design.nodes == len(encoder.targets) and not design.classes:
+        rows = [(n, _text(t.column), *map(_text, t.labels)) for n, t in enumerate(encoder.targets)]
+    else:
+        header = ["Class" if design.classes else "Node", _text(encoder.targets[0].column)]
+        return _table(header, enumerate(map(_text, encoder.targets[0].labels)))
+    return _table(["Node", "Column", "0 means", "1 means"], rows)
+
+
 def port_sheet(module: Module) -> str:
     design, encoder = module.design, module.network.encoder
     terminal, layout = module.terminal, design.layout
@@ -123,8 +174,7 @@ def port_sheet(module: Module) -> str:
         "words": "raw word(s)" if module.raw else "code(s)",
         "x": terminal.x,
         "net": net,
-        "y": "A class number" if design.classes else "A bit a node, node 0 in the low bit",
-        "undecided": "Always 0" if design.classes else "A bit a node; `out_y` is 0 where it is 1",
+        **_answer_ports(design),
     }
     ports = [("`clk`", "in", 1, "The only clock; rising edge")]
     ports.append(
@@ -133,15 +183,6 @@ def port_sheet(module: Module) -> str:
     for port in module.ports:
         meaning = _MEANINGS[port.name].format(**fills)
         ports.append((f"`{port.name}`", "in" if port.is_input else "out", port.width, meaning))
-
-    if terminal.nodes == len(encoder.targets) and not design.classes:
-        header = ["Node", "Column", "0 means", "1 means"]
-        outputs = [
-            (n, _text(t.column), *map(_text, t.labels)) for n, t in enumerate(encoder.targets)
-        ]
-    else:
-        header = ["Class" if design.classes else "Node", _text(encoder.targets[0].column)]
-        outputs = list(enumerate(map(_text, encoder.targets[0].labels)))
 
     wake = f" `in_ready` stays low for {WAKE_CYCLES} cycles after power-up, while RAM wakes."
     sections = [
@@ -160,7 +201,7 @@ def port_sheet(module: Module) -> str:
     if encoder.left_out:
         left_out = [(_text(name), _text(why)) for name, why in encoder.left_out.items()]
         sections.append(_table(["Column left out", "Why"], left_out))
-    sections += ["## Answers", _table(header, outputs)]
+    sections += ["## Answers", _answers(module.network)]
     if not module.frozen:
         regions = [
             (

@@ -6,8 +6,8 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from teachuse.data.encoder import UNDECIDED
 from teachuse.data.read import Data
+from teachuse.data.recall import UNDECIDED
 from teachuse.devices import is_board
 from teachuse.errors import InputError
 from teachuse.files import PathLike
@@ -20,7 +20,7 @@ from teachuse.stream import Answers
 @dataclass(frozen=True, eq=False)
 class Prediction:
     network: Network
-    labels: np.ndarray  # rows × targets: the user's own labels, and "?" for undecided
+    labels: np.ndarray  # rows × columns of text: labels, numbers, a cluster or a pattern; or "?"
     answers: Answers  # to the rows that are not empty
     notes: list[str]
     empty_rows: list[int]  # those of separators alone, which are left undecided
@@ -33,21 +33,36 @@ class Prediction:
         empty, blank = set(self.empty_rows), [None] * self.answers.net.shape[1]
         return [[*blank] if row in empty else next(nets) for row in range(len(self.labels))]
 
+    @property
+    def numbers(self) -> np.ndarray:
+        """Rows × targets in the user's units, NaN for an empty row; for a model of numbers."""
+        encoder = self.network.encoder
+        if encoder.task != "numbers":
+            raise InputError(f"this model answers with {encoder.task}; they are in `labels`")
+        numbers = np.full(self.labels.shape, np.nan)
+        numbers[np.delete(np.arange(len(numbers)), self.empty_rows)] = encoder.answered(
+            self.answers
+        )
+        return numbers
+
     def to_dict(self) -> dict[str, Any]:
-        targets = [target.column for target in self.network.encoder.targets]
-        labels = self.labels.tolist()
-        found = {"targets": targets, "labels": labels, "scores": self.scores, "notes": self.notes}
+        encoder = self.network.encoder
+        found = {"targets": encoder.answer_columns, "labels": self.labels.tolist()}
+        if encoder.task == "numbers":
+            found["numbers"] = np.ma.masked_invalid(self.numbers).tolist()
+        found |= {"scores": self.scores, "notes": self.notes}
         return found | {"files": self.files} if self.files else found
 
     def write_csv(self, file: TextIO, *, scores: bool = False) -> None:
-        targets = self.network.encoder.targets
-        header = [_as_text(target.column) for target in targets]
+        encoder, nets = self.network.encoder, self.answers.net.shape[1]
+        header = [_as_text(name) for name in encoder.answer_columns]
         columns = []
-        for target, labels in zip(targets, self.labels.T.tolist(), strict=True):
-            safe = {label: _as_text(label) for label in target.labels}
-            columns.append([safe.get(label, label) for label in labels])
+        for labels in self.labels.T.tolist():
+            safe = {label: _as_text(label) for label in set(labels)}
+            columns.append([safe[label] for label in labels])
         if scores:
-            nodes = header if self.answers.net.shape[1] == len(targets) else targets[0].labels
+            others = encoder.targets[0].labels if encoder.task == "labels" else range(nets)
+            nodes = header if nets == len(header) else others
             header = [*header, *(["score"] if len(nodes) == 1 else [f"score {n}" for n in nodes])]
             columns += zip(*self.scores, strict=True)
         if self.files:
@@ -88,7 +103,7 @@ def predict(
             settle_state(device, network, use, model, progress)
         progress.stage(f"Answering on {on}")
         answers = device.use(codes)
-    labels = network.encoder.labels(network.encoder.answered(answers))
+    labels = network.encoder.written(network.encoder.answered(answers), network.design.x)
     places = np.zeros(0, int)
     if table.empty_lines and table.lines is not None:
         places, first = np.searchsorted(table.lines, table.empty_lines), table.empty_lines[0]

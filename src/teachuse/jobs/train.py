@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from teachuse import nets
 from teachuse.data.fitting import Wishes
 from teachuse.data.pictures import image_shape
@@ -22,6 +24,7 @@ from teachuse.nets.base import Design
 from teachuse.nets.recipe import Budget, Recipe
 from teachuse.network import Network, load
 from teachuse.progress import SILENT, Progress
+from teachuse.stream import UNSUPERVISED
 from teachuse.training.choice import Trial, candidates, choose
 from teachuse.training.dataset import Roles, prepare, prepare_for, wishes_of
 from teachuse.training.learner import Learner, Order, Settings
@@ -81,7 +84,7 @@ def train(
 
     progress.stage("Reading")
     table = (start.encoder.read if start else read_table)(data, header=header, sheet=sheet)
-    unseen: dict[Learner, tuple[Ints, Ints]] = {}
+    unseen: dict[Learner, tuple[Ints, np.ndarray]] = {}
 
     def attempt(kind: str) -> Trial:
         """On a small chip, coarser codes may fit where the usual ones do not."""
@@ -99,7 +102,7 @@ def train(
             notes: list[str] = []
             unseen[learner] = dataset.encoder.test_rows(tests, dataset.fitted.x, notes)
             dataset.notes.extend(f"in the test rows, {note}" for note in notes)
-        if start:
+        if start and dataset.encoder.task not in UNSUPERVISED:
             dataset.notes.append("no validation: the model may know these rows already; use --test")
         unheld = start or (learner.is_specification and not (group or time))
         return Trial(learner, [] if unheld else held_out(dataset, roles, seed))
@@ -124,7 +127,7 @@ def train(
         run,
         verdict if separable is None else replace(verdict, separable=separable),
         dataset.notes,
-        train=learner.scores(run, dataset.codes, dataset.classes),
+        train=learner.scores(run, dataset.codes, dataset.wanted),
         validation=trial.validation,
         test=learner.scores(run, *unseen[learner]) if learner in unseen else None,
         choice=choice,

@@ -62,6 +62,8 @@ class Run:
     changed: bool  # in the last epoch
     refused: int = 0  # teachings that a full store turned away in the last epoch
     trace: list[dict[str, Any]] | None = None
+    curve: list[float] = field(default_factory=list)  # each epoch's error, as it was taught
+    pocketed: bool = False  # `state` was picked from those seen, and need not be the last
 
 
 @dataclass

@@ -12,6 +12,7 @@ from teachuse.training.learner import Learner
 from teachuse.training.scores import Scores
 
 SIMPLEST_FIRST = ("perceptron", "ntuple")
+FOR_NUMBERS = ("adaline", "mlp")
 AS_GOOD = 0.002  # a smaller lead is no reason for a larger net
 
 
@@ -34,7 +35,7 @@ class Trial:
     @property
     def scores(self) -> Scores:
         dataset = self.learner.dataset
-        return self.validation or self.learner.scores(self.run, dataset.codes, dataset.classes)
+        return self.validation or self.learner.scores(self.run, dataset.codes, dataset.wanted)
 
 
 class Choice(NamedTuple):
@@ -45,10 +46,11 @@ class Choice(NamedTuple):
 
 def candidates(options: dict[str, object], *, trace: bool) -> list[str]:
     """The kinds that have all the options given. A trace is the textbook perceptron's."""
-    fitting = [k for k in SIMPLEST_FIRST if set(options) <= set(design_class(k).model_fields)]
+    kinds = FOR_NUMBERS if "target_bits" in options else SIMPLEST_FIRST
+    fitting = [k for k in kinds if set(options) <= set(design_class(k).model_fields)]
     # With an option that both have, such as the weights' width, the user has a perceptron in mind.
     shared = {"weight_bits", "margin"} & set(options)
-    return (fitting[:1] if trace or shared else fitting) or list(SIMPLEST_FIRST[:1])
+    return (fitting[:1] if trace or shared else fitting) or list(kinds[:1])
 
 
 def choose(kinds: list[str], attempt: Callable[[str], Trial]) -> Choice:
@@ -70,7 +72,7 @@ def choose(kinds: list[str], attempt: Callable[[str], Trial]) -> Choice:
     best = max(trial.scores.merit for trial in trials.values())
     kind = next(kind for kind, trial in trials.items() if trial.scores.merit >= best - AS_GOOD)
     rows = "validation" if trials[kind].validation else "training"
-    found = [f"{name} {trial.scores.accuracy:.1%}" for name, trial in trials.items()]
+    found = [f"{name} {trial.scores.headline}" for name, trial in trials.items()]
     found += [f"{name} does not fit" for name in refusals]
     passed_over = trials.get(kinds[0]) if kind != kinds[0] else None
     separable = None

@@ -1,5 +1,7 @@
 """A table made ready to teach: its targets chosen, its columns encoded."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -9,15 +11,20 @@ import numpy as np
 from teachuse.data.dontcare import expand_dont_cares
 from teachuse.data.encoder import Encoder, Target
 from teachuse.data.fitting import Fitted, Wishes, fit_encoder
-from teachuse.data.labels import default_targets, target_of
+from teachuse.data.labels import default_targets, holds_measurements, label_beside, target_of
+from teachuse.data.quantity import Quantity, quantities_of
 from teachuse.data.table import Columns, Shape, Table, called, listed
 from teachuse.data.words import MISSING_WORDS
 from teachuse.errors import InputError
 from teachuse.fixed import Flags, Ints
+from teachuse.nets.base import Design
 from teachuse.nets.recipe import Budget, Recipe
 from teachuse.network import Network
+from teachuse.stream import UNSUPERVISED, Task
 
 FORMAT_OPTIONS = ("input_bits", "signed", "bipolar")
+NO_TARGET = "none"
+DOUBTFUL = 64  # up to so many whole numbers could be classes or measurements
 
 
 @dataclass(frozen=True)
@@ -45,29 +52,33 @@ class Roles:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Only the rows that have a label; `rows` says which of the table's they are."""
+    """Only the rows that can teach; `rows` says which of the table's they are."""
 
     table: Table
     fitted: Fitted
     codes: Ints
-    classes: Ints  # rows × targets; -1 is a don't-care
+    wanted: np.ndarray  # rows × targets, as `Encoder.wanted` gives them
     rows: Ints
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def encoded(cls, table: Table, fitted: Fitted, classes: Ints | None = None) -> "Dataset":
+    def encoded(cls, table: Table, fitted: Fitted, wanted: Ints | None = None) -> "Dataset":
         notes = [*table.notes, *fitted.notes]
         codes = fitted.encoder.codes(table, fitted.x, notes)
-        classes = fitted.encoder.classes(table) if classes is None else classes
-        labelled = np.asarray((classes >= 0).any(axis=1))
-        dataset = cls(table, fitted, codes, classes, np.arange(len(table)), notes)
-        if labelled.all():
+        found = fitted.encoder.wanted(table, notes) if wanted is None else wanted
+        labelled = np.asarray(fitted.encoder.given(found).any(axis=1))
+        dataset = cls(table, fitted, codes, found, np.arange(len(table)), notes)
+        if labelled.all() or fitted.encoder.task in UNSUPERVISED:
             return dataset
+        numeric = fitted.encoder.task == "numbers"
         if not labelled.any():
-            raise InputError(f"no row of {table.source} has a label")
+            raise InputError(f"no row of {table.source} has a {'target' if numeric else 'label'}")
         bare = np.flatnonzero(~labelled)
         lines = listed(list(dict.fromkeys(table.line(row) for row in bare[:10_000])), 6)
-        notes.append(f"{len(bare)} row(s) teach nothing, having no label or a don't-care: {lines}")
+        lacking = "no target" if numeric else "no label or a don't-care"
+        notes.append(f"{len(bare)} row(s) teach nothing, having {lacking}: {lines}")
+        if numeric:
+            return dataset.only(labelled)
         columns = fitted.encoder.locate(table)
         words = {word for target in fitted.encoder.targets for word in columns[target.column].words}
         notes += [
@@ -78,9 +89,7 @@ class Dataset:
         return dataset.only(labelled)
 
     def only(self, kept: Flags) -> "Dataset":
-        return replace(
-            self, codes=self.codes[kept], classes=self.classes[kept], rows=self.rows[kept]
-        )
+        return replace(self, codes=self.codes[kept], wanted=self.wanted[kept], rows=self.rows[kept])
 
     @property
     def encoder(self) -> Encoder:
@@ -97,12 +106,39 @@ def wishes_of(
 ) -> Wishes:
     formats = {name: options.get(name) for name in FORMAT_OPTIONS}
     pixel_bits = partial(recipe.pixel_bits, budget=budget)
-    return Wishes(raw, recipe.code_bits(options), pixel_bits, image, **formats)
+    tasks = recipe.kind.tasks
+    if "numbers" in tasks and options.get("target_bits") is not None:
+        tasks = ("numbers",)
+    elif "numbers" in tasks and options.get("classes"):
+        tasks = ("labels",)
+    return Wishes(
+        raw,
+        recipe.code_bits(options),
+        pixel_bits,
+        image,
+        **formats,
+        tasks=tasks,
+        target_bits=_target_bits(options.get("target_bits")),
+        classes_asked=bool(options.get("classes")),
+    )
+
+
+def _target_bits(given: object) -> int | None:
+    if given is not None and not str(given).isdecimal():
+        raise InputError(f"--target-bits is {given}, but it should be a whole number")
+    return None if given is None else int(str(given))
 
 
 def prepare(table: Table, roles: Roles, wishes: Wishes) -> Dataset:
-    aside = roles.set_aside(table)
-    chosen = table.select(roles.target) if roles.target else default_targets(table, list(aside))
+    aside, notes, task = roles.set_aside(table), [], wishes.tasks[0]
+    if task in UNSUPERVISED:
+        chosen = _labels_beside(table, roles, list(aside), notes)
+    elif roles.target:
+        chosen = table.select(roles.target)
+    elif wishes.tasks == ("numbers",) and not table.targets:
+        chosen = [n for n in range(len(table.columns)) if n not in aside][-1:]
+    else:
+        chosen = default_targets(table, list(aside), takes_numbers="numbers" in wishes.tasks)
     if both := set(chosen) & set(aside):
         raise InputError(
             f"{called(table.names[min(both)])} cannot be both the target and set aside"
@@ -110,42 +146,125 @@ def prepare(table: Table, roles: Roles, wishes: Wishes) -> Dataset:
     # An output that was not chosen is still no input.
     aside = {n: "another output" for n in table.targets if n not in chosen} | aside
     table = expand_dont_cares(table, [*chosen, *aside])
-    alone, named = len(chosen) == 1, bool(roles.target or table.targets)
-    targets = [
-        target_of(table, table.columns[n], roles.positive, alone=alone, named=named) for n in chosen
-    ]
+    if "numbers" in wishes.tasks and holds_measurements(table, [table.columns[n] for n in chosen]):
+        task = "numbers"
+    targets = _targets(table, chosen, roles, wishes, task)
+    aside |= dict.fromkeys(chosen[len(targets) :], "set aside")
     left_out = {table.names[n]: why for n, why in aside.items()}
-    return Dataset.encoded(table, fit_encoder(table, targets, left_out, wishes))
+    fitted = fit_encoder(table, targets, left_out, wishes, task)
+    if len(wishes.tasks) > 1 and (note := _how_taken(table, targets)):
+        notes.append(note)
+    return Dataset.encoded(table, replace(fitted, notes=[*notes, *fitted.notes]))
+
+
+def _labels_beside(table: Table, roles: Roles, aside: list[int], notes: list[str]) -> list[int]:
+    """The columns that are kept from a net which needs no target."""
+    if roles.group or roles.time:
+        raise InputError("this kind has no validation rows to split; --ignore that column instead")
+    if roles.target == NO_TARGET and table.find(NO_TARGET) is None:
+        return []
+    if roles.target or table.targets:
+        return table.select(roles.target) if roles.target else sorted({*table.targets} - {*aside})
+    if (found := label_beside(table, aside)) is None:
+        return []
+    name = called(table.names[found[0]])
+    notes.append(f"{name} is set aside, as {found[1]}; --target {NO_TARGET} makes it an input")
+    return [found[0]]
+
+
+def _targets(
+    table: Table, chosen: list[int], roles: Roles, wishes: Wishes, task: Task
+) -> Sequence[Target | Quantity]:
+    columns = [table.columns[n] for n in chosen]
+    if task == "labels":
+        alone, named = len(chosen) == 1, bool(roles.target or table.targets or wishes.classes_asked)
+        return [target_of(table, c, roles.positive, alone=alone, named=named) for c in columns]
+    if roles.positive:
+        raise InputError(f"--positive picks one of two labels, and this net answers with {task}")
+    if task == "numbers":
+        return quantities_of(table, columns, wishes.target_bits, raw=wishes.raw)
+    if task == "clusters" and columns:
+        with suppress(InputError):  # what is not classes is only set aside
+            return [target_of(table, columns[0], None, alone=True, named=True)]
+    return []
+
+
+def _how_taken(table: Table, targets: Sequence[Target | Quantity]) -> str | None:
+    """Where whole numbers could be either classes or measurements, how to have the other."""
+    column = table.columns[table.names.index(targets[0].column)]
+    values = column.distinct_numbers
+    if len(targets) > 1 or column.words or not 2 < len(values) <= DOUBTFUL or (values % 1).any():
+        return None
+    if targets[0].labels:
+        return f"{column.name} is taken as classes; --target-bits 16 takes it as a number"
+    return f"{column.name} is taken as a number; --classes {len(values)} takes it as classes"
 
 
 def prepare_for(network: Network, table: Table, roles: Roles) -> Dataset:
     """For going on with a saved model, whose encoder stands."""
     design, encoder, x = network.design, network.encoder, network.design.x
-    if encoder == Encoder.plain(design.terminal, design.classes):
+    notes: list[str] = []
+    if encoder == Encoder.plain(design.terminal, design.classes, design.task):
         # It was made without a table, so it takes this one's names and labels.
-        wishes = Wishes(True, input_bits=x.bits, signed=x.signed, bipolar=x.bipolar)
-        encoder = prepare(table, roles, wishes).encoder
-        labels = [len(target.labels) for target in encoder.targets]
-        if design.classes and labels != [design.classes]:
-            encoder = encoder.model_copy(update={"targets": [_numbered(encoder, design.classes)]})
-        if not design.classes and max(labels) > 2:
-            raise InputError(f"{table.source} has {max(labels)} classes; the model answers 0 or 1")
-        if encoder.width != design.inputs or len(labels) != design.outputs:
-            raise InputError(
-                f"{table.source} has {encoder.width} input(s) and {len(labels)} target(s); the "
-                f"model has {design.inputs} and {design.outputs}"
-            )
+        wishes = Wishes(
+            design.task not in UNSUPERVISED or x.bits > 1,
+            input_bits=x.bits,
+            signed=x.signed,
+            bipolar=x.bipolar,
+            tasks=(design.task,),
+            target_bits=design.y.bits,
+        )
+        fitted = prepare(table, roles, wishes).fitted
+        encoder, notes = _adopted(fitted, design, table), fitted.notes
     else:
         _check_roles_stand(encoder, table, roles)
-    return Dataset.encoded(table, Fitted(encoder, x, encoder.is_plain))
+    return Dataset.encoded(table, Fitted(encoder, x, encoder.is_plain, notes))
+
+
+def _adopted(fitted: Fitted, design: Design, table: Table) -> Encoder:
+    """The table's encoder, if it suits a design that was made without one."""
+    encoder = fitted.encoder
+    if design.task in UNSUPERVISED:
+        if encoder.width != design.inputs:
+            raise InputError(
+                f"{table.source} has {encoder.width} input(s); the model has {design.inputs}. "
+                "--target or --ignore sets a column aside"
+            )
+        if fitted.x != design.x:
+            raise InputError(
+                f"{table.source} has inputs of {fitted.x}; the model's are {design.x}. Make it "
+                "again with or without --bipolar"
+            )
+        return encoder
+    labels = [len(target.labels) for target in encoder.targets]
+    if design.classes and labels != [design.classes]:
+        encoder = encoder.model_copy(update={"targets": [_numbered(encoder, design.classes)]})
+    if not design.classes and max(labels) > 2:
+        raise InputError(f"{table.source} has {max(labels)} classes; the model answers 0 or 1")
+    if encoder.width != design.inputs or len(labels) != design.outputs:
+        raise InputError(
+            f"{table.source} has {encoder.width} input(s) and {len(labels)} target(s); the "
+            f"model has {design.inputs} and {design.outputs}"
+        )
+    if scaled := [quantity.column for quantity in encoder.quantities if not quantity.is_unchanged]:
+        raise InputError(
+            f"{table.source}: the target, {called(scaled[0])}, has fractions, and a model made by "
+            "`new` answers whole numbers. Train without --from to have it scaled"
+        )
+    return encoder
 
 
 def _check_roles_stand(encoder: Encoder, table: Table, roles: Roles) -> None:
     if roles.positive:
         raise InputError("--positive was fixed when the model was first trained")
     columns, targets = encoder.locate(table), [target.column for target in encoder.targets]
-    asked = [table.columns[n] for n in table.select(roles.target or [])]
-    if asked and asked != [columns.get(name) for name in targets]:
+    unnamed = encoder.task in UNSUPERVISED and roles.target == NO_TARGET
+    asked = [table.columns[n] for n in table.select([] if unnamed else roles.target or [])]
+    if encoder.task in UNSUPERVISED:
+        if used := [name for name in encoder.used if columns.get(name) in asked]:
+            raise InputError(f"the model has {listed(used)} as an input; drop --target")
+        targets = []
+    elif asked and asked != [columns.get(name) for name in targets]:
         raise InputError(f"the model's target is {listed(targets)}; drop --target")
     ignored = {table.columns[n] for n in table.select(roles.ignore or [])}
     if needed := [name for name in (*encoder.used, *targets) if columns.get(name) in ignored]:
@@ -155,5 +274,5 @@ def _check_roles_stand(encoder: Encoder, table: Table, roles: Roles) -> None:
         )
 
 
-def _numbered(encoder: Encoder, classes: int) -> Target:
+def _numbered(encoder: Encoder, classes: int) -> Target | Quantity:
     return encoder.targets[0].model_copy(update={"labels": [str(n) for n in range(classes)]})

@@ -12,13 +12,14 @@ from teachuse.nets.base import Design
 from teachuse.nets.recipe import Budget, Lesson, Recipe, Run, Verdict
 from teachuse.network import Network
 from teachuse.progress import SILENT, Progress
-from teachuse.stream import Samples
+from teachuse.stream import UNSUPERVISED, Samples
 from teachuse.training.dataset import FORMAT_OPTIONS, Dataset
 from teachuse.training.loop import teach
 from teachuse.training.schedule import Schedule
 from teachuse.training.scores import Scores
 from teachuse.training.shifts import shifter
 from teachuse.training.splits import stratified
+from teachuse.training.verdicts import numeric_verdict
 
 Order = Literal["file", "shuffled"]
 TUNING_ROWS, TUNING_FOLDS = 20_000, 3
@@ -59,12 +60,11 @@ class Learner:
         self.textbook = fitted.plain and fitted.x.bits == 1 and len(dataset.rows) <= TEXTBOOK_ROWS
         shuffled = recipe.order_matters and not self.textbook
         shuffled = settings.order == "shuffled" if settings.order else shuffled
-        self.schedule = Schedule(
-            settings.epochs, shuffled, shuffled and settings.balance, settings.seed
-        )
+        balanced = shuffled and settings.balance and dataset.encoder.task == "labels"
+        self.schedule = Schedule(settings.epochs, shuffled, balanced, settings.seed)
         shape = self._shape(options)
         nodes = shape["outputs"]
-        self.samples: Samples = dataset.encoder.samples(dataset.codes, dataset.classes, nodes)
+        self.samples: Samples = dataset.encoder.samples(dataset.codes, dataset.wanted, nodes)
         image = dataset.encoder.image and dataset.encoder.image.shape
         shifted = (
             shifter(dataset) if image and settings.shifts and recipe.learns_from_shifts else None
@@ -85,18 +85,29 @@ class Learner:
         """Whether the rows say all there is to know, so that holding some out tests nothing."""
         fitted, rows = self.dataset.fitted, len(self.dataset.table)
         inputs = min(fitted.encoder.width, 30)
-        return self.textbook or (fitted.plain and fitted.x.bits == 1 and rows == 1 << inputs)
+        whole = fitted.plain and fitted.x.bits == 1 and rows == 1 << inputs
+        return self.textbook or whole or fitted.encoder.task in UNSUPERVISED
 
     def _shape(self, options: dict[str, Any]) -> dict[str, Any]:
         """The design options that the table decides. The user may repeat them, but not differ."""
-        targets, x = self.dataset.encoder.targets, self.dataset.fitted.x
-        shape: dict[str, Any] = {"inputs": self.dataset.encoder.width, "outputs": len(targets)}
-        labels = len(targets[0].labels)
-        if labels > 2 or (options.get("classes") == 2 and len(targets) == 1):
+        encoder, x = self.dataset.encoder, self.dataset.fitted.x
+        targets = [] if encoder.task in UNSUPERVISED else encoder.targets
+        shape: dict[str, Any] = {"inputs": encoder.width, "outputs": len(targets) or 1}
+        labels = len(targets[0].labels) if targets else 0
+        if labels > 2 or (labels and str(options.get("classes")) == "2" and len(targets) == 1):
             shape["outputs" if self.recipe.one_node_a_class else "classes"] = labels
+        if quantities := encoder.quantities:
+            shape["target_bits"] = quantities[0].bits
+            options.pop("target_bits", None)
+            if not all(quantity.is_unchanged for quantity in quantities):
+                # Scaled codes are not the user's numbers, even beside inputs that are.
+                options.setdefault("target_point", quantities[0].bits - 2)
         for name in ("inputs", "outputs", "classes"):
-            if (asked := options.pop(name, None)) not in (None, shape.get(name)):
-                raise InputError(f"--{name} is {asked}, but the table gives {shape.get(name, 2)}")
+            if (asked := options.pop(name, None)) is None or str(asked) == str(shape.get(name)):
+                continue
+            if name == "classes" and not labels:
+                raise InputError(f"--classes does not apply: this net answers with {encoder.task}")
+            raise InputError(f"--{name} is {asked}, but the table gives {shape.get(name, 2)}")
         for name in FORMAT_OPTIONS:
             options.pop(name, None)
         return shape | {"input_bits": x.bits, "signed": x.signed, "bipolar": x.bipolar}
@@ -108,7 +119,7 @@ class Learner:
         device: Device | None = None,
         trace: bool = False,
     ) -> Run:
-        start = self.settings.start
+        start, quantities = self.settings.start, self.dataset.encoder.quantities
         return teach(
             design,
             self.samples,
@@ -119,6 +130,7 @@ class Learner:
             start=start.state if start else None,
             device=device,
             shifted=self.lesson.shifted,
+            steps=np.array([quantity.step for quantity in quantities]),
             trace=trace,
             progress=self.progress,
             stage=stage,
@@ -144,12 +156,12 @@ class Learner:
         return Learner(self.recipe, self.dataset.only(~held), settings, self.progress)
 
     def _held_scores(self, run: Run, held: Flags) -> Scores:
-        return self.scores(run, self.dataset.codes[held], self.dataset.classes[held])
+        return self.scores(run, self.dataset.codes[held], self.dataset.wanted[held])
 
     def _best_alternative(self, design: Design) -> Design:
         """Chosen on rows held out from this learner's own, so validation stays honest."""
         alternatives = self.recipe.alternatives(self.lesson, design)
-        if not alternatives or self.textbook:
+        if not alternatives or self.textbook or design.task in UNSUPERVISED:
             return design
         chosen = (
             np.random.default_rng(self.settings.seed).permutation(len(self.samples)) < TUNING_ROWS
@@ -177,9 +189,9 @@ class Learner:
                 )
         return design.but(**self.settings.options)
 
-    def scores(self, run: Run, codes: Ints, classes: Ints) -> Scores:
+    def scores(self, run: Run, codes: Ints, wanted: np.ndarray) -> Scores:
         answers = run.design.model(run.state).use(codes)
-        return Scores(classes, self.dataset.encoder.answered(answers))
+        return Scores.of(self.dataset.encoder, codes, wanted, answers)
 
     def validate(self, folds: list[Flags]) -> Scores | None:
         """Each fold is scored by a whole separate training that never saw it."""
@@ -187,5 +199,7 @@ class Learner:
         return Scores.join(parts) if parts else None
 
     def verdict(self, run: Run) -> Verdict:
+        if run.design.task == "numbers":
+            return numeric_verdict(run, self.schedule.most_epochs(len(self.samples)))
         verdict = self.recipe.verdict(self.samples, run, lambda wider: self.teach(wider, "Judging"))
         return replace(verdict, conflict=self.dataset.rows[verdict.conflict].tolist())

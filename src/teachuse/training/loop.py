@@ -9,12 +9,13 @@ import numpy as np
 
 from teachuse.device import Device
 from teachuse.errors import CheckError, InputError
-from teachuse.fixed import Ints
+from teachuse.fixed import Floats, Ints
 from teachuse.nets.base import Design
 from teachuse.nets.recipe import Run, Stopped
 from teachuse.progress import SILENT, Progress
 from teachuse.state import State, same_state
-from teachuse.stream import Answers, Samples
+from teachuse.stream import UNSUPERVISED, Answers, Samples
+from teachuse.training.curve import Curve
 from teachuse.training.pocket import JUDGED_ROWS, Pocket
 from teachuse.training.schedule import Schedule
 
@@ -81,16 +82,24 @@ def teach(
     start: State | None = None,
     device: Device | None = None,
     shifted: Callable[[Ints, np.random.Generator], Ints] | None = None,
+    steps: Floats | None = None,
     trace: bool = False,
     progress: Progress = SILENT,
     stage: str = "Teaching",
 ) -> Run:
-    """Teach epoch after epoch. `device`, if given, must hold `start`; it is left with the best."""
+    """Teach epoch after epoch. `device`, if given, must hold `start`; it is left with the best.
+
+    `steps` is what a code of each numeric target is worth, for the learning curve.
+    """
     recipe, teacher, rows = design.recipe(), _Teacher(design, start, device, trace), len(samples)
     model = teacher.model
     most = schedule.most_epochs(rows)
     patience = schedule.patience(rows)
-    pocket = Pocket(design, samples, schedule.row_weights(samples)) if recipe.keeps_best else None
+    numeric, curve = design.task == "numbers", Curve(design.task, rows, steps)
+    # One pass over a signal is an adaptive filter, whose latest weights are the ones wanted.
+    online = numeric and schedule.epochs == 1 and not schedule.shuffled
+    keeps_best = recipe.keeps_best and design.task not in UNSUPERVISED and not online
+    pocket = Pocket(design, samples, schedule.row_weights(samples)) if keeps_best else None
     seen = set() if schedule.shuffled else {_digest(model.state)}
     stopped: Stopped = "epochs"
     epoch = refused = since_better = 0
@@ -98,7 +107,7 @@ def teach(
     progress.stage(stage, most * 1_000)
 
     for epoch, order in zip(range(1, most + 1), schedule.orders(samples), strict=False):
-        watched = pocket and rows <= SMALL_TABLE and teacher.steps < WATCHED_STEPS
+        watched = pocket and not numeric and rows <= SMALL_TABLE and teacher.steps < WATCHED_STEPS
         stretches = len(order) if watched else max(1, len(order) // (3 * JUDGED_ROWS))
         changed, refused, done, since_better = False, 0, 0, since_better + 1
         for stretch in np.array_split(order, stretches):
@@ -108,6 +117,7 @@ def teach(
                 answers = teacher.teach(
                     replace(part, x=shifted(piece, random)) if shifted else part, epoch
                 )
+                curve.add(piece, part, answers)
                 changed |= bool(answers.changed.any())
                 refused += int(answers.full.sum())
                 progress.advance(
@@ -116,6 +126,7 @@ def teach(
                 done += len(piece)
             if pocket and pocket.offer(model.state):
                 since_better = 0
+        curve.end_epoch()
         if not changed:
             stopped = "converged"
             break
@@ -135,12 +146,15 @@ def teach(
 
     last = teacher.read_state()
     # Saturated weights can stand still while they are wrong, and a full store likewise.
-    if not changed and (refused or model.saturated) and not _all_right(design, last, samples):
+    stuck = not changed and (refused or model.saturated) and design.task != "clusters"
+    if stuck and not _all_right(design, last, samples):
         stopped = "cycle"
-    best = last if not pocket or (stopped == "converged" and not changed) else pocket.state
+    at_rest = stopped == "converged" and not changed and not numeric
+    best = last if not pocket or at_rest else pocket.state
     if device and not same_state(best, last):
         device.write_state(best)
-    return Run(design, best, epoch, stopped, model, changed, refused, teacher.trace)
+    run = Run(design, best, epoch, stopped, model, changed, refused, teacher.trace)
+    return replace(run, curve=curve.points, pocketed=best is not last)
 
 
 def _all_right(design: Design, state: State, samples: Samples) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 from teachuse.fixed import Floats
 from teachuse.nets.base import Design
 from teachuse.state import State
-from teachuse.stream import Samples
+from teachuse.stream import Answers, Samples
 
 JUDGED_ROWS = 20_000
 
@@ -24,16 +24,24 @@ class Pocket:
         self._by_node = (
             all(r.row_is == "neuron" for r in design.layout.regions) and not design.classes
         )
-        self._best = np.full(design.outputs if self._by_node else 1, -1)
+        self._numbers = design.task == "numbers"
+        self._best = np.full(design.outputs if self._by_node else 1, -np.inf)
         self.state = design.layout.blank()
 
     def offer(self, state: State) -> bool:
         """Keep `state` if it is as good as the best. Returns whether it is better."""
         self._judge.state = state
-        right = self._judge.run(self._samples).right(self._samples)
-        score = self._weights @ (right if self._by_node else right.all(axis=1, keepdims=True))
+        score = self._score(self._judge.run(self._samples))
         keep, better = score >= self._best, bool((score > self._best).any())
         for name, words in state.items():
             np.copyto(self.state[name], words, where=keep[:, None])
         self._best = np.maximum(score, self._best)
         return better
+
+    def _score(self, answers: Answers) -> np.ndarray:
+        """The rows answered rightly; or, for numbers, minus the squared error."""
+        if self._numbers:
+            squares = answers.squared_errors(self._samples)
+            return -squares if self._by_node else -squares.sum(keepdims=True)
+        right = answers.right(self._samples)
+        return self._weights @ (right if self._by_node else right.all(axis=1, keepdims=True))

@@ -6,7 +6,9 @@ from typing import Any
 from teachuse.data.table import Table, listed
 from teachuse.nets.recipe import Run, Verdict
 from teachuse.network import Network
-from teachuse.training.scores import Scores
+from teachuse.training.scores import ClusterScores, LabelScores, NumberScores, Scores
+
+NO_SKILL = 0.05  # the share of the variance that it explains
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +29,26 @@ class Training:
         found = {"test": self.test, "validation": self.validation, "training": self.train}
         return next((name, scores) for name, scores in found.items() if scores)
 
+    @property
+    def curve(self) -> list[float]:
+        """For each epoch, the share of rows answered wrongly as they were taught.
+
+        For numbers it is the RMS error, and for clusters the share of rows that moved.
+        """
+        return self.run.curve
+
+    @property
+    def scores(self) -> dict[str, Scores | None]:
+        return {"train": self.train, "validation": self.validation, "test": self.test}
+
     def warnings(self) -> list[str]:
-        """What a good accuracy could hide."""
-        targets = self.network.encoder.targets
-        recall = self.train.recall(len(targets[0].labels)) if len(targets) == 1 else []
+        """What a good score could hide."""
+        targets, (rows, scores) = self.network.encoder.targets, self.best_evidence
+        if isinstance(scores, NumberScores) and scores.spread and scores.merit < NO_SKILL:
+            return [f"on {rows} rows it does hardly better than the mean, {scores.spread:.4g} RMS"]
+        if len(targets) != 1 or not isinstance(self.train, LabelScores):
+            return []
+        recall = self.train.recall(len(targets[0].labels))
         lost = [
             label for label, share in zip(targets[0].labels, recall, strict=False) if share == 0
         ]
@@ -43,16 +61,15 @@ class Training:
     def to_dict(self) -> dict[str, Any]:
         """What `train --json` prints."""
         design, encoder, table = self.network.design, self.network.encoder, self.table
-        first, (rows_scored, scores) = encoder.targets[0], self.best_evidence
-        single = len(encoder.targets) == 1
         report = {
             "kind": design.kind,
+            "task": design.task,
             "choice": self.choice,
             "rows": len(table),
             "columns": len(encoder.used),
             "inputs": design.inputs,
             "targets": [target.column for target in encoder.targets],
-            "classes": first.labels,
+            "classes": encoder.targets[0].labels if encoder.targets else [],
             "left_out": encoder.left_out,
             "notes": self.notes,
             "epochs": self.run.epochs,
@@ -66,15 +83,39 @@ class Training:
             ],
             "would_do": self.verdict.widths,
             "saturated": self.run.model.saturated,
-            "train_accuracy": self.train.accuracy,
-            "validation_accuracy": self.validation.accuracy if self.validation else None,
-            "test_accuracy": self.test.accuracy if self.test else None,
-            "rows_scored": rows_scored,
-            "recall": dict(zip(first.labels, scores.recall(len(first.labels)), strict=True))
-            if single
-            else None,
-            "confusion": scores.confusion(len(first.labels)).tolist() if single else None,
+            **self._figures("accuracy"),
+            "rows_scored": self.best_evidence[0],
+            "recall": None,
+            "confusion": None,
+            **self._for_the_task(),
+            "curve": self.curve,
             "state_bytes": design.layout.bytes,
             "design": design.summary(),
         }
         return report if self.run.trace is None else report | {"trace": self.run.trace}
+
+    def _figures(self, figure: str) -> dict[str, float | None]:
+        return {f"{rows}_{figure}": s and getattr(s, figure) for rows, s in self.scores.items()}
+
+    def _for_the_task(self) -> dict[str, Any]:
+        targets, scores = self.network.encoder.targets, self.best_evidence[1]
+        labels = targets[0].labels if len(targets) == 1 else []
+        if isinstance(scores, NumberScores):
+            each = dict(zip((t.column for t in targets), scores.rmse_by_target, strict=True))
+            return self._figures("rmse") | {"rmse_by_target": each, "rmse_of_mean": scores.spread}
+        if isinstance(self.train, ClusterScores):
+            design = self.network.design
+            count = getattr(design, "clusters", None) or design.y.high + 1
+            members = self.train.members(count, len(labels)).tolist() if labels else None
+            return self._figures("purity") | {
+                "cluster_sizes": self.train.sizes(count),
+                "unmatched": self.train.unmatched,
+                "cluster_labels": members
+                and [
+                    {name: n for name, n in zip(labels, row, strict=True) if n} for row in members
+                ],
+            }
+        if not labels or not isinstance(scores, LabelScores):
+            return {}
+        recall = dict(zip(labels, scores.recall(len(labels)), strict=True))
+        return {"recall": recall, "confusion": scores.confusion(len(labels)).tolist()}

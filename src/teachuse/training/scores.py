@@ -1,24 +1,130 @@
-"""How well answers match labels."""
+"""How good the answers are, in the terms of each task."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
+from teachuse.data.encoder import Encoder
 from teachuse.fixed import Ints
+from teachuse.stream import Answers
 from teachuse.training.schedule import rarity
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class Scores(ABC):
+    """What was wanted and what was answered, a row for each row of a table."""
+
+    wanted: np.ndarray
+    answered: np.ndarray
+
+    @staticmethod
+    def of(encoder: Encoder, codes: Ints, wanted: np.ndarray, answers: Answers) -> "Scores":
+        answered = encoder.answered(answers)
+        if encoder.task == "patterns":  # a pattern is its own label
+            return LabelScores((codes > 0).view(np.int8), answered)
+        kinds = {"labels": LabelScores, "numbers": NumberScores, "clusters": ClusterScores}
+        return kinds[encoder.task](wanted, answered)
+
+    @staticmethod
+    def join(parts: "list[Scores]") -> "Scores":
+        wanted, answered = [part.wanted for part in parts], [part.answered for part in parts]
+        return type(parts[0])(np.concatenate(wanted), np.concatenate(answered))
+
+    @property
+    def accuracy(self) -> float | None:
+        return None
+
+    @property
+    def rmse(self) -> float | None:
+        return None
+
+    @property
+    def purity(self) -> float | None:
+        return None
+
+    @property
+    @abstractmethod
+    def merit(self) -> float:
+        """For choosing between models: more is better, and 1 is perfect."""
+
+    @property
+    @abstractmethod
+    def headline(self) -> str:
+        """The one figure that says most."""
+
+
+class NumberScores(Scores):
+    """Numbers in the user's units, rows × targets. NaN is a missing one."""
+
+    def _squares(self, answered: np.ndarray) -> np.ma.MaskedArray:
+        return np.ma.masked_invalid((answered - self.wanted) ** 2)
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(self._squares(self.answered).mean()))
+
+    @property
+    def rmse_by_target(self) -> list[float | None]:
+        return np.ma.sqrt(self._squares(self.answered).mean(axis=0)).tolist()
+
+    @property
+    def spread(self) -> float:
+        """The RMS error of always answering the mean."""
+        mean = np.ma.masked_invalid(self.wanted).mean(axis=0).filled(0)
+        return float(np.sqrt(self._squares(mean).mean()))
+
+    @property
+    def merit(self) -> float:
+        return 1 - (self.rmse / (self.spread or 1)) ** 2
+
+    @property
+    def headline(self) -> str:
+        return f"{self.rmse:.4g}"
+
+
+class ClusterScores(Scores):
+    """`answered` is a cluster, or -1 for no match; `wanted` is a class number, if there is one."""
+
+    def sizes(self, clusters: int) -> list[int]:
+        found = self.answered[:, 0]
+        return np.bincount(found[found >= 0], minlength=clusters).tolist()
+
+    @property
+    def unmatched(self) -> int:
+        return int((self.answered < 0).sum())
+
+    def members(self, clusters: int, classes: int) -> Ints:
+        """A row for each cluster, and a count for each label."""
+        label, cluster = self.wanted[:, 0], self.answered[:, 0]
+        known = (label >= 0) & (label < classes) & (cluster >= 0)
+        cells = cluster[known].astype(np.int64) * classes + label[known]
+        return np.bincount(cells, minlength=clusters * classes).reshape(clusters, classes)
+
+    @property
+    def purity(self) -> float | None:
+        """The share of labelled rows that have their cluster's commonest label."""
+        if not (labelled := int((self.wanted >= 0).sum())):
+            return None
+        members = self.members(self.answered.max() + 1, self.wanted.max() + 1)
+        return int(members.max(axis=1).sum()) / labelled
+
+    @property
+    def merit(self) -> float:
+        """The share of rows that found a cluster. The labels must not steer a choice."""
+        return 1 - self.unmatched / len(self.answered)
+
+    @property
+    def headline(self) -> str:
+        return "no labels" if self.purity is None else f"{self.purity:.1%}"
+
+
+class LabelScores(Scores):
     """Class numbers, rows × targets. -1 is no label in `wanted`, and undecided in `answered`."""
 
-    wanted: Ints
-    answered: Ints
-
-    @classmethod
-    def join(cls, parts: "list[Scores]") -> "Scores":
-        wanted, answered = [part.wanted for part in parts], [part.answered for part in parts]
-        return cls(np.concatenate(wanted), np.concatenate(answered))
+    @property
+    def headline(self) -> str:
+        return f"{self.accuracy:.1%}"
 
     @property
     def accuracy(self) -> float:

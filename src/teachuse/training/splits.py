@@ -22,8 +22,8 @@ def _alike(codes: Ints) -> Ints:
     return np.unique(hashes, return_inverse=True)[1]
 
 
-def _folds(groups: Ints, labels: Ints, seed: int, parts: int) -> list[Flags]:
-    """Deal whole groups out, class by class, so that each fold has its share of each."""
+def _folds(groups: Ints, labels: np.ndarray, seed: int, parts: int) -> list[Flags]:
+    """Deal whole groups out, in order of target, so that each fold has its share of each."""
     count = int(groups.max()) + 1
     label_of = np.zeros(count, labels.dtype)
     label_of[groups] = labels
@@ -43,7 +43,7 @@ def stratified(
     groups = _alike(dataset.codes) if repeats_together else np.arange(len(dataset.codes))
     if groups.max() + 1 < len(groups) / 2:  # a few patterns, often met: new rows repeat them
         groups = np.arange(len(groups))
-    return _folds(groups, dataset.classes[:, 0], seed, parts)
+    return _folds(groups, dataset.wanted[:, 0], seed, parts)
 
 
 def held_out(dataset: Dataset, roles: Roles, seed: int) -> list[Flags]:
@@ -62,5 +62,5 @@ def held_out(dataset: Dataset, roles: Roles, seed: int) -> list[Flags]:
         )[1]
         if groups.max() == 0:
             raise InputError("--group names a column with only one group in it")
-        return _folds(groups, dataset.classes[:, 0], seed, FOLDS)
+        return _folds(groups, dataset.wanted[:, 0], seed, FOLDS)
     return stratified(dataset, seed)
