@@ -27,6 +27,7 @@ class Pipeline:
         teach = Signal(stages, name="stage_teach")
         self.advance = named(m, "advance", ~core.out_valid | core.out_ready)
         self.learn = named(m, "learn", teach[-1] & self.advance)
+        self.answering = valid[-1] & self.advance  # once for each sample
 
         beat = Signal(range(terminal.beats), name="beat")
         last_beat = beat == terminal.beats - 1

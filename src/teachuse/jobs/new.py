@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from teachuse import nets
+from teachuse.data.encoder import Encoder
 from teachuse.data.weights import read_weights
 from teachuse.files import PathLike, check_output
 from teachuse.nets.given import Rows
@@ -34,7 +35,17 @@ def new(
         network = Network.of(design, state)
         if rounding:
             progress.note(f"note: {rounding}")
+    if names := network.design.names:
+        network = replace(network, encoder=_named(network.encoder, *names))
     if output:
         network = replace(network, name=Path(output).stem)
         network.save(output)
     return network
+
+
+def _named(plain: Encoder, inputs: list[str], outputs: list[str]) -> Encoder:
+    def renamed(parts: list[Any], names: list[str]) -> list[Any]:
+        return [p.model_copy(update={"column": n}) for p, n in zip(parts, names, strict=True)]
+
+    parts = {"inputs": renamed(plain.inputs, inputs), "targets": renamed(plain.targets, outputs)}
+    return plain.model_copy(update={"columns": inputs + outputs, "has_header": True, **parts})

@@ -178,6 +178,11 @@ class Design(BaseModel):
         )
 
     @property
+    def names(self) -> tuple[list[str], list[str]] | None:
+        """Of the inputs and of the outputs, if the design names them."""
+        return None
+
+    @property
     def has_core(self) -> bool:
         return True
 

@@ -48,6 +48,8 @@ class Lesson:
     shifted: Callable[[Ints, np.random.Generator], Ints] | None = (
         None  # rows' codes, moved a little
     )
+    epochs: int | None = None  # if the user gave them
+    names: tuple[list[str], list[str]] | None = None  # of the input and the target columns
 
 
 @dataclass
