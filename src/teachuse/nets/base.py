@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import (
@@ -25,15 +25,11 @@ from teachuse.device import Device
 from teachuse.errors import InputError
 from teachuse.fixed import Flags, Format, ceil_div, exact, index_bits
 from teachuse.state import Layout, State
-from teachuse.stream import Samples, Terminal
+from teachuse.stream import Samples, Task, Terminal
 
 if TYPE_CHECKING:
     from teachuse.gateware.terminal import Core
     from teachuse.nets.recipe import Recipe
-
-# What an answer is: a class or a bit, a signed number, the number of a cluster, or (with a node for
-# each input) a recalled pattern. The last two need no target.
-Task = Literal["labels", "numbers", "clusters", "patterns"]
 
 Exact = Annotated[Fraction, BeforeValidator(exact), PlainSerializer(str)]
 

@@ -78,6 +78,7 @@ class Learner:
             settings.budget,
             image,
             shifted,
+            epochs=settings.epochs,
         )
 
     @property

@@ -51,10 +51,7 @@ class Graded(Programmed):
         if not Fraction(1, 1 << 30) <= self.rate <= 16:
             raise ValueError(f"--rate is {self.rate}, but it should be from 1/2^30 to 16")
         step_bits = self.error.bits + max(self.signal.bits, self.input_bits + 1) + RATE_BITS
-        if (
-            max(self.net.bits, step_bits, self.error.bits + self.weight_bits + 12)
-            > MAX_PRODUCT_BITS
-        ):
+        if max(self.net.bits, step_bits) > MAX_PRODUCT_BITS:
             raise ValueError("the sums would pass 62 bits; use narrower weights or inputs")
 
     def decisive(self) -> dict[str, Any]:

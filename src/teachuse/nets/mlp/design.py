@@ -40,7 +40,8 @@ class Mlp(Numeric):
 
     def check_kind(self) -> None:
         super().check_kind()
-        if self.hidden_net.bits > MAX_PRODUCT_BITS:
+        passed_back = self.error.bits + self.weight_bits + 12
+        if max(self.hidden_net.bits, passed_back) > MAX_PRODUCT_BITS:
             raise ValueError("the sums would pass 62 bits; use narrower weights or inputs")
 
     @property
