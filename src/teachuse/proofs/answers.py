@@ -17,7 +17,7 @@ from teachuse.proofs.waveform import frames_of
 
 NETS = ("out_net", "spilled")
 EVERYTHING = (*NETS, "out_y", "out_undecided")
-MAX_LATENCY = 600
+MAX_BIT_CYCLES = 400_000  # bits held, times the cycles of a use
 STARTING_CYCLES = 16
 
 
@@ -43,7 +43,8 @@ def always_right(question: Question, deadline: Deadline) -> Finding:
     subject = question.subject
     if not subject.fits(subject.netlist.memories):
         return TOO_MUCH_MEMORY
-    if subject.design.timing.latency > MAX_LATENCY:
+    bits = len(subject.netlist.starts) + sum(m.bits for m in subject.netlist.memories.values())
+    if bits * subject.design.timing.latency > MAX_BIT_CYCLES:
         return Finding("too large", "a sample takes too many cycles")
     alone = _alone(question, deadline.share(0.6))
     if alone.result != "bounded" or not (claim := _in_a_stream(question, deadline)):

@@ -41,19 +41,30 @@ class Control:
         self.registers = [node for node in registers if node not in data]
         self._with_reset = set(self.registers) - unreset.keys()
 
-    def _alone(self, roots: Word) -> Word:
-        """`roots`, with a free bit in place of each that only data decides."""
-        g, cone = self._g, self._g.cone(roots)
+    def _steered(self, cone: list[int]) -> set[int]:
+        g = self._g
         steered = self._ports | set(self.registers)
         for node in cone:
             if (gate := g.gates[node]) and not steered.isdisjoint(map(node_of, gate)):
                 steered.add(node)
+        return steered
+
+    def _alone(self, roots: Word) -> Word:
+        """`roots`, with a free bit in place of each that only data decides."""
+        g, cone = self._g, self._g.cone(roots)
+        steered = self._steered(cone)
         return g.substitute(roots, {node: g.free() for node in cone if node not in steered})
 
     def forget_data(self, root: Bit) -> Bit:
         """`root` in a machine of the control alone, which takes the place of the whole."""
-        root, *nexts = self._alone([root, *(self._g.next[node] for node in self.registers)])
-        self._g.drive_word(self.registers, nexts)
+        g = self._g
+        # The control may count on a few bits that it reads, such as a target, to stand still.
+        nexts = [g.next[node] for node in self.registers]
+        operands = (bit for node in self._steered(g.cone(nexts)) for bit in g.gates[node] or ())
+        read = (set(map(node_of, operands)) & g.next.keys()) - set(self.registers)
+        self.registers += sorted(read) if len(read) <= MAX_CHOICES else []
+        root, *nexts = self._alone([root, *(g.next[node] for node in self.registers)])
+        g.drive_word(self.registers, nexts)
         return root
 
     def invariant(self, deadline: Deadline) -> Bit:

@@ -197,7 +197,7 @@ def _arithmetic(g: Graph, cell: Cell, a: Word, b: Word, adders: Adders | None) -
 
 def _memory_name(cell: Cell) -> str:
     """That of the instance which holds it."""
-    return cell["parameters"]["MEMID"].lstrip("\\").removesuffix(".lines")
+    return cell["parameters"]["MEMID"].lstrip("\\").removesuffix(".lines").removesuffix(".array")
 
 
 def _driven(cell: Cell) -> list[Wire]:

@@ -33,7 +33,11 @@ def _both_ways(
         if not memories:
             return solver.ever(bench.g, claim(bench).bad, deadline)
         bad = stronger(bench) if stronger else claim(bench).bad
-        verdict = solver.reachable(bench.g, Control(bench, [bad]).forget_data(bad), deadline)
+        bad = Control(bench, [bad]).forget_data(bad)
+        # The first does not mind long counts, nor the second many steps that all matter.
+        verdict = solver.ever(bench.g, bad, deadline.share(0.3))
+        if not verdict.never and not verdict.trace:
+            verdict = solver.reachable(bench.g, bad, deadline)
         if not verdict.trace:
             return verdict
         bench = Bench(subject, ())
