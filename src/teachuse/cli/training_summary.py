@@ -97,14 +97,18 @@ def _clusters(report: dict[str, Any]) -> list[str]:
 
 
 def _scores(training: "Training", report: dict[str, Any]) -> list[str]:
+    from teachuse.training.scores import rounded
+
     shown = ", ".join(f"{rows} {s.headline}" for rows, s in training.scores.items() if s)
     if report["task"] == "clusters":
         return [f"Purity      {shown}"] * bool(report["classes"]) + _clusters(report)
     if report["task"] == "patterns":
         return [f"Recalled    {shown} of the rows come back unchanged (the integer model's)"]
     if report["task"] == "numbers":
-        each = [f"{name} {e:.4g}" for name, e in report["rmse_by_target"].items() if e is not None]
-        mean = f"answering the mean gives {report['rmse_of_mean']:.4g}"
+        each = [
+            f"{name} {rounded(e)}" for name, e in report["rmse_by_target"].items() if e is not None
+        ]
+        mean = f"answering the mean gives {rounded(report['rmse_of_mean'])}"
         by_target = f"By target   {', '.join(each[:SHOWN])} ({report['rows_scored']} rows)"
         return [f"RMS error   {shown} (the integer model's; {mean})"] + [by_target] * (
             len(each) > 1

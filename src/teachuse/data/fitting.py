@@ -139,7 +139,8 @@ def _shared_pair(columns: list[Column], wishes: Wishes) -> list[str] | None:
     for column in columns:
         if len(values := sorted_values([*values, *column.spelled()[0][:5]])) > 2:
             return None
-    if len(values) < 2 or values in (["0", "1"], ["-1", "1"]):
+    unchanged = {True: [["-1", "1"]], False: [["0", "1"]], None: [["-1", "1"], ["0", "1"]]}
+    if len(values) < 2 or values in unchanged[wishes.bipolar]:
         return None
     if any(value.casefold() in MISSING_WORDS for value in values):
         return None

@@ -11,6 +11,11 @@ from teachuse.stream import Answers
 from teachuse.training.schedule import rarity
 
 
+def rounded(error: float) -> str:
+    """Four digits, or all of a larger number's whole part."""
+    return f"{error:.0f}" if 1e3 <= error < 1e12 else f"{error:.4g}"
+
+
 @dataclass(frozen=True, eq=False)
 class Scores(ABC):
     """What was wanted and what was answered, a row for each row of a table."""
@@ -80,7 +85,7 @@ class NumberScores(Scores):
 
     @property
     def headline(self) -> str:
-        return f"{self.rmse:.4g}"
+        return rounded(self.rmse)
 
 
 class ClusterScores(Scores):
