@@ -8,10 +8,11 @@ from PIL import Image
 
 import teachuse
 from teachuse.errors import InputError
+from teachuse.fixed import Format
 from teachuse.jobs import on_board
 from teachuse.link.rtl import chip_of, connect
 from teachuse.link.virtual import VirtualBoard
-from teachuse.state import same_state
+from teachuse.state import Layout, Region, same_state
 
 QUICK = {"shares": [0, 0.7], "repeats": 2, "epochs": 3}
 
@@ -46,6 +47,9 @@ def test_a_node_dies_whole():
     tables = teachuse.design("ntuple", inputs=9, tables=4, tuple_bits=3)
     harmed = teachuse.damaged(tables.layout, ones(tables), 0.5, what="nodes")
     assert sorted(harmed["weights"].reshape(4, 8).sum(axis=1)) == [0, 0, 8, 8]
+    uneven = Layout((Region("w", "word", "", 5, 1, Format(4), 1, rows_a_node=(2, 3)),))
+    harmed = teachuse.damaged(uneven, {"w": np.ones((5, 1), int)}, 0.5, what="nodes")
+    assert harmed["w"][:, 0].tolist() in ([0, 0, 1, 1, 1], [1, 1, 0, 0, 0])
 
 
 def test_the_command_reports_loss_and_recovery(cli, conjunction, and_csv, tmp_path):
@@ -67,6 +71,25 @@ def test_test_rows_are_scored_and_not_taught(conjunction, and_csv, csv, tmp_path
     assert report["steps"][0]["each_retaught"] == [0.5] * 3
     done.plot(tmp_path / "again.svg")
     assert (tmp_path / "again.svg").read_bytes() == (tmp_path / "d.svg").read_bytes()
+
+
+def test_numbers_are_scored_by_rms_error(csv):
+    x = np.linspace(-1, 1, 21)
+    line = csv(np.c_[x, 2.5 * x].round(3).tolist(), "x,y")
+    training = teachuse.train(line, kind="adaline")
+    done = teachuse.damage(training.network, line, shares=[1], repeats=1)
+    assert (done.measure, done.before) == ("RMS error", training.train.rmse)
+    assert done.damaged[0, 0] == pytest.approx(2.5 * x.std(), rel=0.01)  # it answers 0
+    assert done.retaught[0, 0] < 0.01
+
+
+@pytest.mark.parametrize(("kind", "measure"), [("hopfield", "recall"), ("art1", "agreement")])
+def test_a_net_without_targets_is_lost_and_learned_again(csv, kind, measure):
+    rows = csv([[n >> bit & 1 for n in range(16)] for bit in range(3)])
+    network = teachuse.train(rows, kind=kind, target="none").network
+    done = teachuse.damage(network, rows, shares=[1], repeats=1)
+    assert (done.measure, done.before, done.retaught[0, 0]) == (measure, 1, 1)
+    assert done.damaged[0, 0] < 0.5
 
 
 def test_a_simulator_gives_the_models_numbers_despite_running_state(and_csv):

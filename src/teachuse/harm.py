@@ -58,7 +58,10 @@ def parts_hit(parts: int, share: float) -> int:
 
 
 def _parts_in(region: Region, what: What) -> int:
-    return region.rows * region.columns if what == "weights" else region.rows // region.rows_a_node
+    if what == "weights":
+        return region.rows * region.columns
+    rows = region.rows_a_node
+    return region.rows // rows if isinstance(rows, int) else len(rows)
 
 
 def _numbered(layout: Layout, what: What) -> tuple[dict[Region, int], int]:

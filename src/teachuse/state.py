@@ -26,7 +26,9 @@ class Region:
     lanes: int
     meaning: str = ""
     is_weights: bool = True  # not bookkeeping, such as a schedule, which `damage` leaves alone
-    rows_a_node: int = 1  # for `damage`; regions with the same `row_is` describe the same nodes
+    # For `damage`: the same for every node, or each node's in turn. Regions with the same `row_is`
+    # describe the same nodes.
+    rows_a_node: int | tuple[int, ...] = 1
 
     @property
     def lines_a_row(self) -> int:

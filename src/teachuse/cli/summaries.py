@@ -51,7 +51,8 @@ def of_model(shown: dict[str, Any], design: "Design", report: dict[str, Any]) ->
     lines += ["", table(["column", "code"], columns[:SHOWN], left=2)]
     lines += [f"  and {len(columns) - SHOWN} more"] if len(columns) > SHOWN else []
     for name, labels in list(shown["targets"].items())[:SHOWN]:
-        lines.append(f"  target {name}: {', '.join(labels[:SHOWN])}{', …' * (len(labels) > SHOWN)}")
+        listed = ", ".join(labels[:SHOWN]) + ", …" * (len(labels) > SHOWN)
+        lines.append(f"  target {name}: {shown['quantities'].get(name, listed)}")
     return "\n".join([*lines, *of_report(report)])
 
 

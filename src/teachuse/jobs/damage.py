@@ -14,7 +14,7 @@ from teachuse.device import Device
 from teachuse.devices import is_board
 from teachuse.errors import InputError
 from teachuse.files import PathLike
-from teachuse.fixed import Floats, exact
+from teachuse.fixed import Floats, Format, Ints, ceil_div, exact
 from teachuse.harm import How, What, damaged, parts_hit, parts_of
 from teachuse.jobs.on_board import connect, keep_copy
 from teachuse.network import Network, load
@@ -24,11 +24,18 @@ from teachuse.progress import SILENT, Progress
 from teachuse.state import same_state
 from teachuse.training.dataset import Roles, prepare_for
 from teachuse.training.learner import Learner, Settings
-from teachuse.training.scores import Scores
+from teachuse.training.scores import NumberScores, Scores
 
 SHARES = (0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
-MOST_EPOCHS = 20  # unless the user says
+STEPS, FEWEST_EPOCHS, MOST_EPOCHS = 10_000, 20, 500  # of teaching again, unless the user says
+CUES = 60  # at least so many, over all patterns
 MOST_TRIALS = 10_000
+MEASURES = {
+    "labels": "accuracy",
+    "numbers": "RMS error",
+    "patterns": "recall",
+    "clusters": "agreement",  # with the undamaged net
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +66,7 @@ class Damage:
 
     @property
     def is_a_fraction(self) -> bool:
-        return self.measure != "RMS error"
+        return self.measure != MEASURES["numbers"]
 
     @property
     def scored(self) -> str:
@@ -133,16 +140,28 @@ def damage(
     dataset = prepare_for(network, network.encoder.read(data, header=header, sheet=sheet), Roles())
     encoder, notes, recipe = dataset.encoder, dataset.notes, design.recipe()
     lesson = Learner(recipe, dataset, Settings(epochs, seed=seed, start=network)).lesson
-    epochs = epochs or min(recipe.epochs(lesson, design) or MOST_EPOCHS, MOST_EPOCHS)
+    enough = int(np.clip(STEPS // len(dataset.codes), FEWEST_EPOCHS, MOST_EPOCHS))
+    epochs = epochs or min(recipe.epochs(lesson, design) or enough, enough)
     tests = dataset.table.test if test is None else encoder.read(test, header=header)
-    codes, wanted = dataset.codes, dataset.classes
+    codes, wanted = dataset.codes, dataset.wanted
     if tests is not None:
         codes, wanted = encoder.test_rows(tests, design.x, notes)
+
+    scored_rows, cues = len(codes), codes
+    if design.task == "patterns":  # a net with no weights left still echoes a whole pattern
+        codes, flipped = np.tile(codes, (ceil_div(CUES, len(codes)), 1)), design.inputs // 10 or 1
+        cues = _cues(codes, design.x, flipped, seed)
+        notes.append(f"recall is from {len(cues):,} cues, each with {flipped} bit(s) flipped")
+    intact = design.model(network.state).use(codes) if design.task == "clusters" else None
 
     def score(device: Device) -> float:
         if design.has_running_state:
             device.restart()
-        return Scores(wanted, encoder.answered(device.use(codes))).accuracy
+        answers = device.use(cues)
+        if intact is not None:
+            return float((encoder.answered(answers) == encoder.answered(intact)).mean())
+        scores = Scores.of(encoder, codes, wanted, answers)
+        return scores.rmse if isinstance(scores, NumberScores) else scores.accuracy or 0.0
 
     harmed, healed = np.zeros((2, len(chosen), repeats))
     with connect(on, network, progress) as device, _kept(device, on, network, model, progress):
@@ -166,13 +185,13 @@ def damage(
         how=how,
         parts=parts_of(layout, what),
         shares=chosen,
-        measure="accuracy",
+        measure=MEASURES[design.task],
         before=before,
         damaged=harmed,
         retaught=healed,
         epochs=epochs,
         taught_rows=len(dataset.codes),
-        scored_rows=len(codes),
+        scored_rows=scored_rows,
         is_tested=tests is not None,
         notes=notes,
     )
@@ -202,6 +221,11 @@ def _kept(
                 break
             except KeyboardInterrupt:  # a board that is gone ends this with a BoardError
                 progress.note("One moment: the board must get its state back.")
+
+
+def _cues(patterns: Ints, x: Format, flipped: int, seed: int) -> Ints:
+    flags = np.broadcast_to(np.arange(patterns.shape[1]) < flipped, patterns.shape)
+    return x.from_bits((patterns > 0) ^ np.random.default_rng(seed).permuted(flags, axis=1))
 
 
 def _shares(given: str | Sequence[float]) -> list[float]:

@@ -21,5 +21,6 @@ def show(model: PathLike | Network) -> dict[str, Any]:
         "columns": {rule.column: rule.describe(design.x) for rule in encoder.inputs},
         "left_out": encoder.left_out,
         "targets": {target.column: target.labels for target in encoder.targets},
+        "quantities": {target.column: target.describe() for target in encoder.quantities},
         **design.report(network.state),
     }
