@@ -40,6 +40,12 @@ def test_a_growing_share_is_harmed_and_bookkeeping_is_not(how):
     assert same_state(state, ones(design))
 
 
+def test_a_maps_schedule_is_not_weights():
+    design = teachuse.design("kohonen", inputs=3)
+    harmed = teachuse.damaged(design.layout, ones(design), 1)
+    assert [name for name, words in harmed.items() if not words.all()] == ["weights"]
+
+
 def test_a_node_dies_whole():
     layer = teachuse.design("perceptron", inputs=3, outputs=8)
     harmed = teachuse.damaged(layer.layout, ones(layer), 0.25, what="nodes")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from teachuse.cli.output import table
+from teachuse.cli.proof_summary import of_proofs
 from teachuse.cli.report_summary import SHOWN, of_report
 
 if TYPE_CHECKING:
@@ -96,7 +97,8 @@ def of_verification(result: "Verification") -> str:
         else f"{check.device}: FAILED at {check.first_mismatch}".replace("at after", "after")
         for check in result.checks
     ]
-    return "\n".join(lines + [f"{name}: not run: {why}" for name, why in result.skipped.items()])
+    lines += [f"{name}: not run: {why}" for name, why in result.skipped.items()]
+    return "\n".join([*lines, "", of_proofs(result.proofs)] if result.proofs else lines)
 
 
 def of_export(export: "Export") -> str:

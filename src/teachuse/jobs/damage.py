@@ -225,7 +225,8 @@ def _kept(
 
 def _cues(patterns: Ints, x: Format, flipped: int, seed: int) -> Ints:
     flags = np.broadcast_to(np.arange(patterns.shape[1]) < flipped, patterns.shape)
-    return x.from_bits((patterns > 0) ^ np.random.default_rng(seed).permuted(flags, axis=1))
+    bits = (patterns > 0) ^ np.random.default_rng(seed).permuted(flags, axis=1)
+    return x.from_bits(bits.view(np.uint8))
 
 
 def _shares(given: str | Sequence[float]) -> list[float]:
