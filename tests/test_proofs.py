@@ -247,3 +247,9 @@ def test_the_rules_agree_with_the_models(options):
             values = answers.arrays()[port.name[4:]][row].tolist()
             wanted = [words.constant(value, port.word.bits) for value in values]
             assert shown[port.name] == words.joined(wanted)
+
+
+def test_the_command_proves_the_learning_core_and_its_frozen_form(cli, tmp_path):
+    teachuse.new("perceptron", tmp_path / "m.json", weights=[[2, 3, -4]])
+    report = cli("verify", "m.json", "--prove", "--on", "amaranth", "--steps", 9, "--json").json
+    assert [proof["result"] for proof in report["proofs"]] == ["proved"] * 7

@@ -1,7 +1,7 @@
 """`verify`: does the core do exactly what the model does?"""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from teachuse.files import PathLike, check_output, read_file, write_files
 from teachuse.jobs.on_board import connect, load_onto
 from teachuse.network import Network, load
 from teachuse.progress import SILENT, Progress
+from teachuse.proofs.result import Proof
 from teachuse.stream import Samples
 
 SECONDS = 3  # of random checking on each device
@@ -31,13 +32,19 @@ BOARD_STEPS = 90
 class Verification:
     checks: list[Check]
     skipped: dict[str, str]  # simulators left out of the default choice, and why
+    proofs: list[Proof] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
-        return bool(self.checks) and all(check.ok for check in self.checks)
+        return bool(self.checks) and all(check.ok for check in (*self.checks, *self.proofs))
 
     def to_dict(self) -> dict[str, Any]:
-        return {"ok": self.ok, "checks": list(map(asdict, self.checks)), "skipped": self.skipped}
+        return {
+            "ok": self.ok,
+            "checks": list(map(asdict, self.checks)),
+            "skipped": self.skipped,
+            "proofs": [proof.to_dict() for proof in self.proofs],
+        }
 
 
 def verify(
@@ -58,7 +65,8 @@ def verify(
 
     `verilog` names an exported file to check in place of a fresh core. `vcd` gets the waveform
     of the first check that fails, or else of the first. `with_encoder` and `frozen` check the
-    export that has those options.
+    export that has those options. `prove` adds the proofs; the waveform of one that fails goes
+    to `vcd`, or else to NAME_proof.vcd.
     """
     network = load(model)
     if seed < 0 or (steps is not None and steps < 1):
@@ -71,6 +79,8 @@ def verify(
         module = _fresh(network, frozen=frozen, with_encoder=with_encoder)
     else:
         module = None
+    if prove and verilog and module and module.raw:
+        raise InputError(f"proofs are of the bare core; export {verilog} without --with-encoder")
     design, state = (module.design, module.state) if module else (network.design, network.state)
     try:
         table = None if data is None else network.encoder.read(data)
@@ -154,7 +164,24 @@ def verify(
         if vcd:
             shown = next((check for check in checks if not check.ok), checks[0])
             write_files({Path(vcd): (folder / f"{shown.device}.vcd").read_bytes()})
-    return Verification(checks, skipped)
+    if not prove:
+        return Verification(checks, skipped)
+    given, waves = Path(verilog) if verilog else None, Path(vcd or f"{network.name}_proof.vcd")
+    subject = module if module and given else _fresh(network, frozen=frozen, with_encoder=False)
+    return Verification(checks, skipped, _proofs(subject, given, waves, progress))
+
+
+def _proofs(module: Module, given: Path | None, waves: Path, progress: Progress) -> list[Proof]:
+    """A fresh learning core brings its frozen form along."""
+    from teachuse.proofs.prove import FROZEN_IS_RIGHT, prove
+
+    proofs = prove(module, verilog=given, waves=waves, progress=progress)
+    if given or module.frozen:
+        return proofs
+    frozen = _fresh(module.network, frozen=True, with_encoder=False)
+    if any(proof.waveform for proof in proofs):
+        waves = waves.with_stem(f"{waves.stem}_frozen")
+    return proofs + prove(frozen, waves=waves, progress=progress, only=(FROZEN_IS_RIGHT,))
 
 
 def _exported(network: Network, path: Path, *, frozen: bool, with_encoder: bool) -> Module:

@@ -125,20 +125,10 @@ def weighted_sums(design: Design, state: State) -> tuple[Ints, Ints] | None:
     return np.kron(weights, design.x.from_bits(1 << np.arange(design.input_bits))), biases
 
 
-def has_running_state(design: Design, state: State) -> bool:
-    """Whether the model's answer to a use is seen to depend on the uses before it."""
-    if design.kind in RULES:
-        return False
-    raw = np.random.default_rng(0).integers(1 << design.input_bits, size=(256, design.inputs))
-    x = design.x.from_bits(raw)
-    forth, back = design.model(state).use(x), design.model(state).use(x[::-1])[::-1]
-    return not all(map(np.array_equal, forth.arrays().values(), back.arrays().values()))
-
-
 def truth_table(design: Design, state: State) -> Rule | None:
     """The model's answer to every input, if there are few."""
     bits = design.inputs * design.input_bits
-    if bits > TABLE_BITS or has_running_state(design, state):
+    if bits > TABLE_BITS or design.has_running_state:
         return None
     raw = np.arange(1 << bits)[:, None] >> np.arange(design.inputs) * design.input_bits
     answers = design.model(state).use(design.x.from_bits(raw & (1 << design.input_bits) - 1))

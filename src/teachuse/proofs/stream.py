@@ -11,7 +11,6 @@ from teachuse.proofs.graph import FALSE, TRUE, Bit, Word, node_of
 from teachuse.proofs.netlist import Cycle
 from teachuse.proofs.result import TOO_MUCH_MEMORY, Finding
 from teachuse.proofs.solver import Deadline, Verdict
-from teachuse.proofs.specification import has_running_state
 from teachuse.proofs.subject import Subject
 
 HIDDEN_STATE = Finding(
@@ -141,7 +140,7 @@ def repeats_nothing(subject: Subject, deadline: Deadline) -> Finding:
 
 def keeps_order(subject: Subject, deadline: Deadline) -> Finding:
     """The answer in a sample's place in the stream owes nothing to the inputs of other uses."""
-    if has_running_state(subject.design, subject.module.state):
+    if subject.design.has_running_state:
         return Finding("unspecified", "this kind's answers depend on earlier uses")
     memories = subject.netlist.memories
     kept = [
