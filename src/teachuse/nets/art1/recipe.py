@@ -1,0 +1,109 @@
+"""Training ART1: a vigilance that suits the table, and room for the clusters that it makes."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from teachuse.fixed import Ints, index_bits
+from teachuse.nets.art1.design import Art1
+from teachuse.nets.base import Design
+from teachuse.nets.recipe import Budget, Example, Lesson, Recipe, Run, Verdict, lesson_table
+from teachuse.state import State
+from teachuse.stream import Answers, Samples
+
+VIGILANCES = [Fraction(n, 20) for n in range(1, 20)]
+ROOM, ROOM_FOR_A_GIVEN_VIGILANCE = 64, 256  # clusters, unless the user says
+MOST_EPOCHS, ROWS_AT_ONCE = 50, 1_000
+
+
+class Art1Recipe(Recipe):
+    order_matters = False  # it does, but a rehearsal foretells only the file's order
+    keeps_best = False
+    changeable = ("lanes", "vigilance")
+
+    def example(self) -> Example:
+        return Example(lesson_table("four_vectors"), {"clusters": 3, "vigilance": "0.4"})
+
+    def code_bits(self, options: dict[str, Any]) -> int:
+        return 1
+
+    def pixel_bits(self, images: np.ndarray, budget: Budget) -> int:
+        return 1
+
+    def epochs(self, lesson: Lesson, design: Design) -> int:
+        return MOST_EPOCHS
+
+    def design(self, lesson: Lesson) -> Design:
+        options, x = lesson.options, lesson.samples.x
+        room = ROOM_FOR_A_GIVEN_VIGILANCE if "vigilance" in options else ROOM
+        design = self.kind(**{"clusters": room, **lesson.shape, **options})
+        assert isinstance(design, Art1)
+        x = x[(x > 0).any(axis=1)]  # the others match nothing
+        if not len(x):
+            return design
+        if "vigilance" not in options:
+            design = design.but(vigilance=_best_vigilance(design, x))
+        if "clusters" in options or (found := _rehearse(design, x)) is None:
+            return design
+        spare = int(found.max()) * 5 // 4 + 2  # for samples still to come
+        return design.but(clusters=min(1 << index_bits(spare), room))
+
+    def verdict(self, samples: Samples, run: Run, retrain: Callable[[Design], Run]) -> Verdict:
+        unmatched = run.design.model(run.state).use(samples.x).undecided[:, 0]
+        refused = int((unmatched & (samples.x > 0).any(axis=1)).sum())
+        if refused and run.state["used"].all():
+            return Verdict(
+                "store full",
+                f"every cluster is in use, and none matches {refused:,} of the rows; give more "
+                "--clusters or a lower --vigilance",
+            )
+        return super().verdict(samples, run, retrain)
+
+    def traced(
+        self, design: Design, answer: Answers, step: Samples, state: State
+    ) -> dict[str, Any]:
+        shown, y = design.report(state), None if answer.undecided.item() else answer.y.item()
+        return {"net": answer.net.item(), "y": y, "t": shown["t"], "b": shown["b"]}
+
+
+def _best_vigilance(design: Art1, x: Ints) -> Fraction:
+    """Going up until the clusters run out: the one whose clusters describe the rows most briefly.
+
+    Of equals it is the highest, which leaves the most novel samples unmatched.
+    """
+    best, least = VIGILANCES[0], np.inf
+    for vigilance in VIGILANCES:
+        if (found := _rehearse(design.but(vigilance=vigilance), x)) is None:
+            break
+        if (length := _description_length(x > 0, found)) <= least + 1e-6:
+            best, least = vigilance, length
+    return best
+
+
+def _rehearse(design: Art1, x: Ints) -> Ints | None:
+    """Each row's cluster at the end of training; None as soon as a row is refused."""
+    model, parts = design.model(), []
+    for _ in range(MOST_EPOCHS):
+        parts = []
+        for rows in np.array_split(x, len(x) // ROWS_AT_ONCE + 1):
+            parts.append(model.teach(rows, np.zeros(len(rows), int)))
+            if parts[-1].undecided.any():
+                return None
+        if not any(part.changed.any() for part in parts):
+            break
+    return Answers.join(parts).y[:, 0]
+
+
+def _description_length(bits: np.ndarray, clusters: Ints) -> float:
+    """In nats: each row's cluster, then its bits, by Krichevsky and Trofimov's adaptive code."""
+    from scipy.special import betaln
+
+    length = 0.0
+    for cluster in np.unique(clusters):
+        rows = bits[clusters == cluster]
+        ones = rows.sum(axis=0)
+        length -= len(rows) * np.log(len(rows) / len(bits))
+        length -= np.sum(betaln(ones + 0.5, len(rows) - ones + 0.5) - betaln(0.5, 0.5))
+    return float(length)

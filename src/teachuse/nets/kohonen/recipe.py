@@ -1,0 +1,64 @@
+"""Training a Kohonen map: a schedule that runs its course within the epochs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from teachuse.fixed import ceil_div
+from teachuse.nets.base import Design
+from teachuse.nets.kohonen.design import PERIODS, Kohonen
+from teachuse.nets.recipe import Example, Lesson, Recipe, Run, Verdict, lesson_table
+from teachuse.state import State
+from teachuse.stream import Answers, Samples
+
+MOST_CLUSTERS = 8  # unless the user says
+
+
+def kohonen(design: Design) -> Kohonen:
+    assert isinstance(design, Kohonen)
+    return design
+
+
+class KohonenRecipe(Recipe):
+    keeps_best = False
+    changeable = ("lanes", "decay", "final_rate")
+
+    def example(self) -> Example:
+        return Example(lesson_table("colours"), {"grid": "3x3"}, on_chip=False)
+
+    def design(self, lesson: Lesson) -> Design:
+        options, rows = {**lesson.shape, **lesson.options}, len(lesson.samples)
+        if "grid" not in options:
+            options.setdefault("clusters", int(np.clip(rows // 2, 2, MOST_CLUSTERS)))
+        design = kohonen(self.kind(**options))
+        if design.period:
+            return design
+        if "decay" in options or "shrink" in options:  # as textbooks count them
+            return design.but(period=rows)
+        epochs = lesson.epochs or self.epochs(lesson, design)
+        return design.but(period=max(epochs * rows // PERIODS, 1))
+
+    def epochs(self, lesson: Lesson, design: Design) -> int:
+        return ceil_div(PERIODS * kohonen(design).teaches_a_period, len(lesson.samples))
+
+    def work(self, design: Design) -> int:
+        return 2 * design.layout.words
+
+    def verdict(self, samples: Samples, run: Run, retrain: Callable[[Design], Run]) -> Verdict:
+        shown = run.design.report(run.state)
+        reason = (
+            f"stopped after epoch {run.epochs}, with the rate at {shown['rate']:.2g} and the "
+            f"radius at {shown['radius']}"
+        )
+        return Verdict("epochs", reason)
+
+    def traced(
+        self, design: Design, answer: Answers, step: Samples, state: State
+    ) -> dict[str, Any]:
+        shown = design.report(state)
+        return {
+            "net": design.real(answer.net[0])[0],
+            "y": answer.y.item(),
+            **{name: shown[name] for name in ("weights", "rate", "radius")},
+        }

@@ -1,0 +1,36 @@
+"""A Kohonen map that starts from given weights."""
+
+from typing import Any
+
+from teachuse.errors import InputError
+from teachuse.fixed import exact, round_fraction
+from teachuse.nets.given import Rows, largest_change
+from teachuse.nets.kohonen.design import Kohonen
+from teachuse.state import State
+
+
+def with_weights(
+    kind: type[Kohonen], rows: Rows, given: dict[str, Any]
+) -> tuple[Kohonen, State, str | None]:
+    """A row a cluster, with no bias, on the scale of the input codes."""
+    try:
+        values = [[exact(value) for value in row] for row in rows]
+    except ValueError:
+        raise InputError("every weight must be a finite number") from None
+    if len(values) < 2 or len({len(row) for row in values}) > 1:
+        raise InputError("--weights needs two or more rows of equal length: a row a cluster")
+    design = kind(**{"inputs": len(values[0]), "clusters": len(values), **given})
+    if (design.clusters, design.inputs) != (len(values), len(values[0])):
+        raise InputError(
+            f"the weights are {len(values)} rows of {len(values[0])}, but the options ask for "
+            f"{design.clusters} clusters of {design.inputs} inputs (a row a cluster, with no bias)"
+        )
+    scale, word = 1 << design.point, design.weight
+    words = [[round_fraction(value * scale) for value in row] for row in values]
+    if min(map(min, words)) < word.low or max(map(max, words)) > word.high:
+        raise InputError(
+            f"these inputs allow weights from {word.low // scale} to just below "
+            f"{(word.high + 1) // scale}; give --signed or more --input-bits"
+        )
+    state: Any = design.layout.blank() | {"weights": words, "placed": [[design.clusters]]}
+    return design, design.layout.checked(state), largest_change(values, scale)
