@@ -1,5 +1,7 @@
 """Cores of the Toy Adaptive Node: a table in registers, or a store of patterns in RAM."""
 
+from collections.abc import Callable, Mapping, Sequence
+
 from amaranth import Cat, Const, Module, Mux, Value
 
 from teachuse.gateware.pipeline import Pipeline
@@ -10,6 +12,47 @@ from teachuse.nets.tan.design import Tan
 from teachuse.state import State
 
 VALUE, TAUGHT = 0, 1  # the bits of a mark
+
+
+def search(
+    m: Module,
+    node: int,
+    marks: Sequence[Value],
+    x: Value,
+    stage: Callable[[str, Value], Value],
+    ignored: Mapping[int, Value] | None = None,
+) -> tuple[Value, Value, Value]:
+    """In a table of marks: the least distance from `x`, the values seen there, and x's own mark.
+
+    Once entry p has moved to place p XOR x, its distance is the count of ones in its place, which
+    is wiring. A bit of `x` adds no distance while its flag in `ignored` is high.
+    """
+    moved = list(marks)
+    for bit in range(len(x)):
+        moved = [
+            named(m, f"moved_{node}_{bit}_{p}", Mux(x[bit], moved[p ^ 1 << bit], mark))
+            for p, mark in enumerate(moved)
+        ]
+    holds = [[mark == 2 + value for value in (0, 1)] for mark in moved]
+    for bit, flag in (ignored or {}).items():
+        for p in (p for p in range(len(holds)) if not p >> bit & 1):
+            either = Cat(holds[p]) | Mux(flag, Cat(holds[p | 1 << bit]), 0)
+            holds[p] = list(named(m, f"merged_{node}_{bit}_{p}", either))
+    distance: Value = Const(len(x) + 1)
+    seen: Value = Const(0, 2)
+    for reach in reversed(range(len(x) + 1)):
+        ring = [entry for p, entry in enumerate(holds) if p.bit_count() == reach]
+        values = Cat(Cat(entry[value] for entry in ring).any() for value in (0, 1))
+        values = stage(f"seen_{node}_at_{reach}", values)
+        distance = Mux(values.any(), reach, distance)
+        seen = Mux(values.any(), values, seen)
+    return distance, named(m, f"seen_{node}", seen), moved[0]
+
+
+def store(m: Module, marks: Sequence[Value], x: Value, new_mark: Value, learn: Value) -> None:
+    for pattern, mark in enumerate(marks):
+        with m.If(learn & (x == pattern)):
+            m.d.sync += mark.eq(new_mark)
 
 
 class _Tan(Core):
@@ -31,8 +74,7 @@ class TanTable(_Tan):
 
         marks ──▶ reorder by x ──▶ OR the entries at each distance ──▶ nearest ──▶ answer
 
-    Once entry p has moved to place p XOR x, its distance is the count of ones in its place,
-    which is wiring. A use every cycle, once its beats are in.
+    A use every cycle, once its beats are in.
     """
 
     def elaborate(self, platform: object) -> Module:
@@ -40,30 +82,15 @@ class TanTable(_Tan):
         pipe = Pipeline(m, self, stages=2)
         marks, changes = pipe.words["marks"], []
         for node in range(d.outputs):
-            moved: list[Value] = [row[node] for row in marks]
-            for bit in range(d.pattern_bits):
-                moved = [
-                    named(m, f"moved_{node}_{bit}_{p}", Mux(pipe.x[bit], moved[p ^ 1 << bit], mark))
-                    for p, mark in enumerate(moved)
-                ]
-            distance: Value = Const(d.nowhere)
-            seen: Value = Const(0, 2)
-            for reach in reversed(range(d.nowhere)):
-                ring = [mark for p, mark in enumerate(moved) if p.bit_count() == reach]
-                values = Cat(Cat(mark == 2 + value for mark in ring).any() for value in (0, 1))
-                values = pipe.stage(f"seen_{node}_at_{reach}", values)
-                distance = Mux(values.any(), reach, distance)
-                seen = Mux(values.any(), values, seen)
-            seen = named(m, f"seen_{node}", seen)
+            own = [row[node] for row in marks]
+            distance, seen, old_mark = search(m, node, own, pipe.x, pipe.stage)
             with m.If(pipe.advance):
                 self._answer(m, node, distance, seen, "sync")
 
             learn = named(m, f"learn_{node}", pipe.learn & ~pipe.skip[node])
             new_mark = Cat(pipe.target[node], 1)
-            changes.append(learn & (moved[0] != new_mark))
-            for pattern, row in enumerate(marks):
-                with m.If(learn & (pipe.x == pattern)):
-                    m.d.sync += row[node].eq(new_mark)
+            changes.append(learn & (old_mark != new_mark))
+            store(m, own, pipe.x, new_mark, learn)
         with m.If(pipe.advance):
             m.d.sync += self.out_changed.eq(Cat(changes).any())
         return m

@@ -43,11 +43,25 @@ class TanModel(Model):
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _ones(chunk: int) -> int:
+def ones(chunk: int) -> int:
     word = np.int64(chunk)
     word -= word >> 1 & 0x55555555
     word = (word & 0x33333333) + (word >> 2 & 0x33333333)
     return int(((word + (word >> 4) & 0x0F0F0F0F) * 0x01010101 & 0xFFFFFFFF) >> 24)
+
+
+@njit(cache=True, nogil=True)
+def met(mark: int, distance: int, nearest: int, values_seen: int) -> tuple[int, int]:
+    """The last two after one more taught pattern. Bit v: value v is among the nearest."""
+    if distance > nearest:
+        return nearest, values_seen
+    return distance, (values_seen if distance == nearest else 0) | 1 << mark - TAUGHT
+
+
+@njit(cache=True, nogil=True)
+def decided(values_seen: int) -> tuple[bool, bool]:
+    """The answer, and whether it is undecided."""
+    return values_seen == 0b10, values_seen in (0b00, 0b11)
 
 
 @njit(cache=True, nogil=True)
@@ -66,29 +80,27 @@ def _run(
     full: Flags,
 ) -> None:
     slots, nodes = marks.shape
-    values_seen = np.empty(nodes, np.int64)  # bit v: a pattern of value v is among the nearest
+    values_seen = np.empty(nodes, np.int64)
     for row in range(len(x)):
         nearest[row], values_seen[:] = nowhere, 0
         match = free = -1
         for slot in range(slots):
             distance = 0
             for chunk in range(x.shape[1]):
-                distance += _ones(patterns[slot, chunk] ^ x[row, chunk])
+                distance += ones(patterns[slot, chunk] ^ x[row, chunk])
             used = False
             for node in range(nodes):
                 if marks[slot, node] >= TAUGHT:
                     used = True
-                    if distance < nearest[row, node]:
-                        nearest[row, node], values_seen[node] = distance, 0
-                    if distance == nearest[row, node]:
-                        values_seen[node] |= 1 << marks[slot, node] - TAUGHT
+                    nearest[row, node], values_seen[node] = met(
+                        marks[slot, node], distance, nearest[row, node], values_seen[node]
+                    )
             if match < 0 and distance == 0 and (used or is_table):
                 match = slot
             if free < 0 and not used:
                 free = slot
         for node in range(nodes):
-            y[row, node] = values_seen[node] == 0b10
-            undecided[row, node] = values_seen[node] in (0b00, 0b11)
+            y[row, node], undecided[row, node] = decided(values_seen[node])
         if not taught[row].any():
             continue
         slot = match if match >= 0 else free
