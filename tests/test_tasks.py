@@ -104,6 +104,15 @@ def test_the_pocket_keeps_the_least_squared_error(csv):
     assert not all(t.run.model.holds(t.network.state) for t in runs)
 
 
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [({}, "settled"), ({"rate": 1}, "diverged"), ({"weight_bits": 13, "rate": 2**-16}, "narrow")],
+)
+def test_the_verdict_on_numbers_names_the_cause(options, words):
+    rows = FILTERED[:19] * [1, 1, 1, 5]
+    assert words in teachuse.train(rows, kind="adaline", raw=True, **options).verdict.reason
+
+
 def test_a_missing_target_teaches_nothing(csv):
     rows, options = FILTERED[:19].tolist(), {"kind": "adaline", "raw": True, "order": "file"}
     whole = teachuse.train(csv(rows), **options)

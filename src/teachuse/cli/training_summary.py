@@ -92,7 +92,9 @@ def _clusters(report: dict[str, Any]) -> list[str]:
         some = ", ".join(f"{label} {count}" for label, count in commonest[:4])
         row.append(some + ", …" * (len(commonest) > 4))
     lines = [f"Clusters    {len(used)} of {len(sizes)} hold rows{unmatched}"]
-    lines += ["", table(["cluster", "rows", *["labels"] * bool(labels)], rows)] if rows else []
+    lines += (
+        ["", table(["cluster", "rows", *["labels"] * bool(labels)], rows, left=3)] if rows else []
+    )
     return lines + ["  --json gives every cluster."] * (len(used) > LISTED_CLUSTERS)
 
 

@@ -201,6 +201,11 @@ class Learner:
 
     def verdict(self, run: Run) -> Verdict:
         if run.design.task == "numbers":
-            return numeric_verdict(run, self.schedule.most_epochs(len(self.samples)))
+            return numeric_verdict(
+                run,
+                self.scores(run, self.dataset.codes, self.dataset.wanted),
+                self.schedule.most_epochs(len(self.samples)),
+                fixed_width="weight_bits" in self.settings.options,
+            )
         verdict = self.recipe.verdict(self.samples, run, lambda wider: self.teach(wider, "Judging"))
         return replace(verdict, conflict=self.dataset.rows[verdict.conflict].tolist())

@@ -6,7 +6,7 @@ from typing import Any
 from teachuse.data.table import Table, listed
 from teachuse.nets.recipe import Run, Verdict
 from teachuse.network import Network
-from teachuse.training.scores import ClusterScores, LabelScores, NumberScores, Scores, rounded
+from teachuse.training.scores import ClusterScores, LabelScores, NumberScores, Scores
 
 NO_SKILL = 0.05  # the share of the variance that it explains
 
@@ -45,9 +45,7 @@ class Training:
         """What a good score could hide."""
         targets, (rows, scores) = self.network.encoder.targets, self.best_evidence
         if isinstance(scores, NumberScores) and scores.spread and scores.merit < NO_SKILL:
-            return [
-                f"on {rows} rows it does hardly better than the mean, {rounded(scores.spread)} RMS"
-            ]
+            return [f"on {rows} rows it is little or no better than answering the mean"]
         if len(targets) != 1 or not isinstance(self.train, LabelScores):
             return []
         recall = self.train.recall(len(targets[0].labels))

@@ -1,14 +1,20 @@
 """Why the teaching of numbers stopped. Their error seldom reaches 0, so that is no sign."""
 
 from teachuse.nets.recipe import Run, Verdict
+from teachuse.training.scores import Scores
 
+DIVERGED = -3  # the merit of twice the error that answering the mean gives
 STILL_FALLING = 0.97  # the error's last quarter of epochs, against all before it
 
 
-def numeric_verdict(run: Run, most_epochs: int) -> Verdict:
-    epochs, curve = run.epochs, run.curve
-    if epochs > 1 and min(curve[1:]) > 1.5 * curve[0] and run.model.saturated:
-        return Verdict("epochs", "the error grew until weights saturated; try a smaller --rate")
+def numeric_verdict(run: Run, scores: Scores, most_epochs: int, *, fixed_width: bool) -> Verdict:
+    """`scores` are on the training rows. With `fixed_width` the user chose the weights' width."""
+    epochs, curve, saturated = run.epochs, run.curve, run.model.saturated
+    if scores.merit < DIVERGED and (saturated or curve[-1] > curve[0]):
+        advice = "a smaller --rate" + ", or more --weight-bits" * fixed_width
+        return Verdict("epochs", f"diverged: it is far worse than the mean; try {advice}")
+    if saturated and fixed_width:
+        return Verdict("too narrow", "too narrow: weights saturated; more --weight-bits may help")
     if run.stopped == "converged":
         sign = "found every row exact" if run.changed else "changed nothing"
         return Verdict("converged", f"converged: epoch {epochs} {sign}")
