@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from teachuse.blocks import BLOCK_BITS
 from teachuse.fixed import Ints, index_bits
 from teachuse.nets.art1.design import Art1
 from teachuse.nets.base import Design
@@ -14,7 +15,8 @@ from teachuse.state import State
 from teachuse.stream import Answers, Samples
 
 VIGILANCES = [Fraction(n, 20) for n in range(1, 20)]
-ROOM, ROOM_FOR_A_GIVEN_VIGILANCE = 64, 256  # clusters, unless the user says
+MOST_CLUSTERS = 256  # unless the user says
+SLACK = 1.12  # a description this much longer than the shortest is as good
 MOST_EPOCHS, ROWS_AT_ONCE = 50, 1_000
 
 
@@ -37,14 +39,15 @@ class Art1Recipe(Recipe):
 
     def design(self, lesson: Lesson) -> Design:
         options, x = lesson.options, lesson.samples.x
-        room = ROOM_FOR_A_GIVEN_VIGILANCE if "vigilance" in options else ROOM
+        room = int(np.clip(_room(lesson.budget) // (x.shape[1] + 1), 2, MOST_CLUSTERS))
         design = self.kind(**{"clusters": room, **lesson.shape, **options})
         assert isinstance(design, Art1)
         x = x[(x > 0).any(axis=1)]  # the others match nothing
         if not len(x):
             return design
         if "vigilance" not in options:
-            design = design.but(vigilance=_best_vigilance(design, x))
+            useful = options.get("clusters", int(np.clip(len(x) // 2, 2, room)))
+            design = design.but(vigilance=_best_vigilance(design.but(clusters=useful), x))
         if "clusters" in options or (found := _rehearse(design, x)) is None:
             return design
         spare = int(found.max()) * 5 // 4 + 2  # for samples still to come
@@ -68,17 +71,20 @@ class Art1Recipe(Recipe):
         return {"net": answer.net.item(), "y": y, "t": shown["t"], "b": shown["b"]}
 
 
-def _best_vigilance(design: Art1, x: Ints) -> Fraction:
-    """Going up until the clusters run out: the one whose clusters describe the rows most briefly.
+def _room(budget: Budget) -> int:
+    """In bits. Block RAM is two bits wide at its narrowest, and the link needs some of it."""
+    in_ram = budget.block_rams * BLOCK_BITS // 4 if budget.is_a_board else 1 << 62
+    return min(8 * (budget.max_bytes or in_ram), in_ram)
 
-    Of equals it is the highest, which leaves the most novel samples unmatched.
-    """
+
+def _best_vigilance(design: Art1, x: Ints) -> Fraction:
+    """Going up until the clusters run out: the last whose clusters describe the rows briefly."""
     best, least = VIGILANCES[0], np.inf
     for vigilance in VIGILANCES:
         if (found := _rehearse(design.but(vigilance=vigilance), x)) is None:
             break
-        if (length := _description_length(x > 0, found)) <= least + 1e-6:
-            best, least = vigilance, length
+        if (length := _description_length(x > 0, found)) <= SLACK * least:
+            best, least = vigilance, min(length, least)
     return best
 
 

@@ -51,6 +51,8 @@ class KohonenRecipe(Recipe):
             f"stopped after epoch {run.epochs}, with the rate at {shown['rate']:.2g} and the "
             f"radius at {shown['radius']}"
         )
+        if shown["radius"] and kohonen(run.design).narrowing:
+            reason += "; neighbours still move together, so more --epochs would fit more closely"
         return Verdict("epochs", reason)
 
     def traced(
