@@ -78,11 +78,11 @@ def _room(budget: Budget) -> int:
 
 
 def _best_vigilance(design: Art1, x: Ints) -> Fraction:
-    """Going up until the clusters run out: the last whose clusters describe the rows briefly."""
+    """The highest at which the clusters suffice, and describe the rows briefly."""
     best, least = VIGILANCES[0], np.inf
     for vigilance in VIGILANCES:
         if (found := _rehearse(design.but(vigilance=vigilance), x)) is None:
-            break
+            continue  # a higher one may yet need fewer
         if (length := _description_length(x > 0, found)) <= SLACK * least:
             best, least = vigilance, min(length, least)
     return best
