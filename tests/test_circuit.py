@@ -244,6 +244,7 @@ def test_a_wiring_that_cannot_learn_the_table_says_so(tmp_path):
     (data := tmp_path / "xor.csv").write_text(lesson_table("xor"))
     verdict = teachuse.train(data, kind="circuit", wiring="and").verdict
     assert "rows stay wrong" in verdict.reason
+    assert teachuse.train(data, kind="circuit").verdict.separable is False
 
 
 @pytest.mark.skipif("TEACHUSE_DATA" not in os.environ, reason="needs the public data sets")

@@ -116,6 +116,10 @@ class Recipe:
         """The width of a pixel of these images, unless the user gives one."""
         return 4
 
+    def rows_are_steps(self, options: dict[str, Any]) -> bool:
+        """Whether the table is one run through time, to be taught whole and from its start."""
+        return False
+
     def design(self, lesson: Lesson) -> Design:
         return self.kind(**{**lesson.shape, **lesson.options})
 

@@ -11,6 +11,7 @@ from teachuse.nets.circuit.design import Circuit
 from teachuse.nets.circuit.notation import read_wiring
 from teachuse.nets.circuit.synthesis import synthesize
 from teachuse.nets.circuit.wiring import MAX_WEIGHT_BITS, Wiring
+from teachuse.nets.neuron.separability import separability
 from teachuse.nets.recipe import Budget, Example, Lesson, Recipe, Run, Verdict, lesson_table
 from teachuse.stream import Samples
 
@@ -31,6 +32,9 @@ class CircuitRecipe(Recipe):
     def pixel_bits(self, images: np.ndarray, budget: Budget) -> int:
         return 1
 
+    def rows_are_steps(self, options: dict[str, Any]) -> bool:
+        return "wiring" in options and bool(read_wiring(options["wiring"]).delays())
+
     def design(self, lesson: Lesson) -> Design:
         shape, samples = lesson.shape, lesson.samples
         if shape["input_bits"] != 1 or shape["signed"]:
@@ -40,7 +44,8 @@ class CircuitRecipe(Recipe):
         if "wiring" in lesson.options:
             wiring = _matched(read_wiring(lesson.options["wiring"]), lesson)
         else:
-            wiring = synthesize(samples.x > 0, samples.target, samples.skip, *_names(lesson))
+            bits = np.maximum(samples.x, 0)
+            wiring = synthesize(bits, samples.target, samples.skip, *_names(lesson))
         return self.kind(**shape | lesson.options | {"wiring": wiring})
 
     def verdict(self, samples: Samples, run: Run, retrain: Callable[[Design], Run]) -> Verdict:
@@ -51,9 +56,11 @@ class CircuitRecipe(Recipe):
         counts = ((len(design.units), "threshold unit(s)"), (len(design.tans), "TAN(s)"))
         parts = " and ".join(f"{count} {what}" for count, what in counts if count)
         reason = f"converged: every row is right, with {parts}; `teachuse show` lists them"
-        is_one_layer = len(design.units) == design.outputs == len(design.wiring.nodes)
-        separable = is_one_layer and len(design.wiring.levels()) == 1
-        return Verdict("converged", reason, (separable and not design.has_running_state) or None)
+        if design.tans or design.has_running_state:
+            return Verdict("converged", reason)
+        if len(design.wiring.levels()) == 1:
+            return Verdict("converged", reason, separable=True)
+        return Verdict("converged", reason, separability(samples, None, ~samples.skip).separable)
 
 
 def _failure(wrong: str, design: Circuit, run: Run) -> Verdict:

@@ -92,7 +92,7 @@ def _distinct(x: Ints, target: Ints, output: str) -> tuple[Ints, Flags]:
 
 
 def _beside(x: Ints, helpers: list[Unit]) -> Ints:
-    return np.column_stack([x, *(helper.fires(x) for helper in helpers)])
+    return np.column_stack([x, *(helper.fires(x).astype(np.int64) for helper in helpers)])
 
 
 def _signed(x: Ints, high: Flags) -> Ints:
