@@ -262,3 +262,11 @@ def test_public_truth_tables(name, units):
     training = teachuse.train(Path(os.environ["TEACHUSE_DATA"]) / "truth" / name, kind="circuit")
     assert training.train.accuracy == 1
     assert len(nodes_of(training.network)) <= units
+
+
+def test_training_goes_by_name_and_starts_each_epoch_anew(tmp_path):
+    (data := tmp_path / "echo.csv").write_text("b,a,y\n0,0,0\n1,1,0\n0,0,1\n1,0,0\n0,1,0\n")
+    wiring = {"inputs": ["a", "b"], "delay": 1, "nodes": {"y": unit(0, a=0)}}
+    training = teachuse.train(data, kind="circuit", wiring=wiring)
+    assert (training.run.stopped, training.train.accuracy) == ("converged", 1)
+    assert training.network.design.names == (["b", "a"], ["y"])

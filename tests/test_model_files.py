@@ -59,3 +59,11 @@ def test_another_layout_of_the_same_json_opens(tmp_path):
     content = json.loads(teachuse.new("tlu", weights=[[5, 6, 7]]).to_json())
     (tmp_path / "m.json").write_text(json.dumps(content, indent=4), "utf-8-sig", newline="\r\n")
     assert teachuse.show(tmp_path / "m.json")["weights"] == [[5, 6]]
+
+
+def test_a_model_file_cannot_have_another_file_read(tmp_path):
+    content = json.loads(teachuse.new("circuit", wiring="and").to_json())
+    content["design"]["wiring"] = str(tmp_path / "secret.toml")
+    (tmp_path / "m.json").write_text(json.dumps(content))
+    with pytest.raises(InputError, match="a file's name"):
+        teachuse.load(tmp_path / "m.json")

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import teachuse
 from teachuse import nets
 from teachuse.cli.proof_summary import of_proofs
 from teachuse.errors import InputError

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from teachuse.jobs.train import train
     from teachuse.jobs.verify import verify
     from teachuse.jobs.verilog import verilog
+    from teachuse.lab.server import serve_lab
     from teachuse.nets import design, register
     from teachuse.network import Network, load
     from teachuse.stream import Answers, Samples
@@ -54,6 +55,7 @@ __all__ = [
     "read_table",
     "register",
     "save",
+    "serve_lab",
     "show",
     "train",
     "verify",
@@ -78,6 +80,7 @@ _HOMES = {
     "read_table": "data.read",
     "register": "nets",
     "save": "jobs.on_board",
+    "serve_lab": "lab.server",
 }
 
 

@@ -156,9 +156,9 @@ class PinComparison(Comparison):
         got, begun = self.device.run_for(samples, cycles)
         self.device.reset()
         self._answers(samples, got, "before a reset")
-        self.model.restart()
         self.silence()
         if self.device.frozen:
+            self.model.restart()
             return
         state = self.device.read_state()
         words = self.device.layout.flatten(state)

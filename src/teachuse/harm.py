@@ -57,12 +57,6 @@ def parts_hit(parts: int, share: float) -> int:
     return round_fraction(parts * exact(share))
 
 
-def _can_be_harmed(region: Region) -> bool:
-    """A lone word that belongs to no node or input is a counter or a flag."""
-    is_lone = region.rows == region.columns == 1 and not (region.row_is or region.column_is)
-    return region.is_weights and not is_lone
-
-
 def _parts_in(region: Region, what: What) -> int:
     if what == "weights":
         return region.rows * region.columns
@@ -75,7 +69,7 @@ def _numbered(layout: Layout, what: What) -> tuple[dict[Region, int], int]:
     if what not in get_args(What):
         raise InputError(f"--what is {what!r}, but it should be weights or nodes")
     firsts, groups, parts = {}, {}, 0
-    for region in filter(_can_be_harmed, layout.regions):
+    for region in (region for region in layout.regions if region.is_weights):
         count = _parts_in(region, what)
         # A node's weights and its bias are the same row of two regions.
         group = (region.row_is, count) if what == "nodes" else region.name

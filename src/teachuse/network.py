@@ -66,8 +66,19 @@ def load(source: PathLike | Network) -> Network:
     """Open a model file."""
     if isinstance(source, Network):
         return source
-    path = Path(source)
-    text = read_file(path)
+    return parsed(read_file(Path(source)), Path(source))
+
+
+def _design(saved: dict[str, Any]) -> Design:
+    """A model file holds all that it needs, so opening it reads no other file."""
+    for name in nets.design_class(saved["kind"]).file_options:
+        if isinstance(saved.get(name), str):
+            raise InputError(f"its {name} is a file's name")
+    return nets.design(**saved)
+
+
+def parsed(text: bytes, path: Path) -> Network:
+    """The contents of a model file, which messages call `path`."""
     again = "Restore it, or make it again with `teachuse train` or `teachuse new`."
     try:
         content = json.loads(text)
@@ -84,7 +95,7 @@ def load(source: PathLike | Network) -> Network:
         )
     try:
         network = Network(
-            nets.design(**content["design"]),
+            _design(content["design"]),
             {name: np.array(words) for name, words in content["state"].items()},
             Encoder.model_validate(content["encoder"]),
             path.stem,

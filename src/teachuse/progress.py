@@ -10,6 +10,9 @@ class Progress:
     def advance(self, units: int) -> None:
         """Some units are done."""
 
+    def epoch(self, error: float) -> None:
+        """An epoch of teaching has ended; `error` is its point on the learning curve."""
+
     def note(self, text: str) -> None:
         """Something that the user should know."""
 

@@ -51,7 +51,7 @@ def _main(
 @app.command()
 def demo(
     name: Annotated[
-        str, Argument(metavar="[NAME]", help="and, or, tlu, tan, xor or digits.")
+        str, Argument(metavar="[NAME]", help="and, or, xor, digits, or any kind.")
     ] = "and",
     board: shared.Board = "icebreaker",
     output: Annotated[
@@ -445,6 +445,22 @@ def kinds(
         say_json(found[0] if kind else {"kinds": found})
     else:
         say(summaries.of_kind(found[0]) if kind else summaries.of_kinds(found))
+
+
+@app.command()
+def lab(
+    port: Annotated[int | None, Option(metavar="N", help="Default: 8642, or any free one.")] = None,
+    browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+    on: Annotated[
+        list[str] | None, Option(metavar="DEVICE", help="Offer serial:PORT or bitstream:DIR too.")
+    ] = None,
+    model: Annotated[
+        Path | None, Option("--model", metavar="MODEL", help="A model to read drawn digits.")
+    ] = None,
+) -> None:
+    """Watch the hardware learn, in a browser."""
+    with suppress(KeyboardInterrupt):
+        teachuse.serve_lab(port, browser=browser, on=on or (), model=model, on_ready=say)
 
 
 @app.command()

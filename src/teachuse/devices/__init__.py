@@ -1,8 +1,8 @@
 """The devices: the golden model, three simulators of the core, and boards."""
 
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from teachuse.device import Device
 from teachuse.errors import InputError
@@ -24,11 +24,6 @@ BOARDS = {
 }
 
 
-def _imported(path: str) -> Any:
-    module, _, attribute = path.partition(":")
-    return getattr(import_module(module), attribute)
-
-
 def is_board(name: str) -> bool:
     return name.partition(":")[0].lower() in BOARDS
 
@@ -37,7 +32,7 @@ def simulator_class(name: str) -> "type[Simulator]":
     if name.lower() not in SIMULATORS:
         choices = ", ".join(["model", *SIMULATORS, "serial[:PORT]", "bitstream:DIR"])
         raise InputError(f"there is no device {name!r}; choose from {choices}")
-    return _imported(SIMULATORS[name.lower()])
+    return resolve_name(SIMULATORS[name.lower()])
 
 
 def open_device(
@@ -46,7 +41,7 @@ def open_device(
     """A device that holds `state`, or else the design's initial state. A board keeps its own."""
     if is_board(name):
         kind, _, where = name.partition(":")
-        return _imported(BOARDS[kind.lower()])(design, where)
+        return resolve_name(BOARDS[kind.lower()])(design, where)
     if name.lower() == "model":
         return design.model(state)
     return simulator_class(name)(design, state, vcd=vcd)

@@ -21,7 +21,8 @@ def _rehearsed(module: Module, rows: Samples) -> tuple[int, int, str]:
     design = module.design
     schedule = Schedule(EPOCHS_IF_IT_CONVERGES, shuffled=False, balanced=False)
     rehearsal = teach(design, rows, schedule, start=module.state)
-    if rehearsal.stopped == "converged" and not design.has_running_state:
+    runs_on = design.task == "patterns" or design.has_running_state
+    if rehearsal.stopped == "converged" and not runs_on:
         # The chip sees for itself that an epoch changed nothing.
         return rehearsal.epochs, max(2 * rehearsal.epochs, EPOCHS), "is learned in"
     if design.task in ("numbers", "clusters"):
@@ -54,7 +55,7 @@ def lesson_player(
     shown, leds = rows[:16], max(len(board.leds) - 2, 0)
     if design.input_bits == 1 and design.inputs <= max(leds, 3):
         patterns = np.arange(1 << design.inputs)[:, None] >> np.arange(design.inputs)[::-1] & 1
-        shown = Samples.using(design.x.from_bits(patterns), design.outputs)
+        shown = Samples.using(design.x.from_bits(patterns), design.nodes)
     return LessonPlayer(
         ExportedCore(design, frozen=False),
         rows,

@@ -37,3 +37,10 @@ def connect(design: Design, to: VirtualBoard | Line) -> BoardDevice:
         line.close()
         raise BoardError(f"{line.name} does not answer")
     return BoardDevice(design, Session(line, *found))
+
+
+def virtual_board(design: Design, state: State) -> BoardDevice:
+    """A board that is built blank, so that one build serves every state, and then loaded."""
+    board = connect(design, VirtualBoard(chip_of(design, design.layout.blank())))
+    board.write_state(state)
+    return board

@@ -84,6 +84,7 @@ class Design(BaseModel):
     # Fields that shape the circuit but not its answers.
     circuit_only: ClassVar[set[str]] = {"lanes"}
 
+    file_options: ClassVar[tuple[str, ...]] = ()  # a user may give these as a file's name
     tasks: ClassVar[tuple[Task, ...]] = ("labels",)  # what the kind can learn
 
     kind: str

@@ -62,6 +62,11 @@ class Learner:
         shuffled = settings.order == "shuffled" if settings.order else shuffled
         balanced = shuffled and settings.balance and dataset.encoder.task == "labels"
         self.schedule = Schedule(settings.epochs, shuffled, balanced, settings.seed)
+        if recipe.rows_are_steps(options) and (shuffled or len(dataset.rows) < len(dataset.table)):
+            raise InputError(
+                "this net has delays, so its rows are steps in time: each needs its targets, and "
+                "they cannot be shuffled"
+            )
         shape = self._shape(options)
         nodes = shape["outputs"]
         self.samples: Samples = dataset.encoder.samples(dataset.codes, dataset.wanted, nodes)
@@ -79,11 +84,14 @@ class Learner:
             image,
             shifted,
             epochs=settings.epochs,
+            names=(dataset.encoder.used, [target.column for target in dataset.encoder.targets]),
         )
 
     @property
     def is_specification(self) -> bool:
         """Whether the rows say all there is to know, so that holding some out tests nothing."""
+        if self.recipe.rows_are_steps(self.lesson.options):
+            return True
         fitted, rows = self.dataset.fitted, len(self.dataset.table)
         inputs = min(fitted.encoder.width, 30)
         whole = fitted.plain and fitted.x.bits == 1 and rows == 1 << inputs

@@ -107,6 +107,9 @@ def teach(
     progress.stage(stage, most * 1_000)
 
     for epoch, order in zip(range(1, most + 1), schedule.orders(samples), strict=False):
+        if recipe.rows_are_steps(dict(design)):
+            for learner in filter(None, (model, device)):
+                learner.restart()
         watched = pocket and not numeric and rows <= SMALL_TABLE and teacher.steps < WATCHED_STEPS
         stretches = len(order) if watched else max(1, len(order) // (3 * JUDGED_ROWS))
         changed, refused, done, since_better = False, 0, 0, since_better + 1
@@ -127,6 +130,7 @@ def teach(
             if pocket and pocket.offer(model.state):
                 since_better = 0
         curve.end_epoch()
+        progress.epoch(curve.points[-1])
         if not changed:
             stopped = "converged"
             break

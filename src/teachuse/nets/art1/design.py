@@ -21,7 +21,10 @@ FINEST_VIGILANCE = 10_000
 
 
 class Art1(Clustering):
-    """Fast learning, with L = 2. The bottom-up weights b follow from t, so only t is stored."""
+    """Adaptive resonance: a pattern joins the cluster that it matches, or starts another.
+
+    Fast learning, with L = 2. The bottom-up weights b follow from t, so only t is stored.
+    """
 
     kind: Literal["art1"] = "art1"  # type: ignore[assignment]
     clusters: int = Field(default=16, ge=2, le=MAX_NODES, description="The most it can make.")

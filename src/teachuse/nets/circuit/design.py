@@ -26,6 +26,8 @@ class Circuit(Design):
     Signals are bits. The wiring decides the inputs and outputs, and gives the first state.
     """
 
+    file_options = ("wiring",)
+
     kind: Literal["circuit"] = "circuit"  # type: ignore[assignment]
     inputs: int = Field(default=1, description="The wiring decides this.")
     wiring: Wiring = Field(repr=False, description=f"A TOML file, or one of {', '.join(BUILT_IN)}.")
@@ -130,15 +132,33 @@ class Circuit(Design):
         regions = []
         if self.units:
             words = self.rows[self.units[-1].name].stop
+            sizes = tuple(len(unit.wires) + 1 for unit in self.units)
             meaning = "unit by unit, a weight for each wire and then the threshold"
-            regions.append(Region("weights", "word", "column", words, 1, self.weight, 1, meaning))
+            regions.append(
+                Region(
+                    "weights",
+                    "word",
+                    "column",
+                    words,
+                    1,
+                    self.weight,
+                    1,
+                    meaning,
+                    rows_a_node=sizes,
+                )
+            )
         if self.tans:
             words = self.rows[self.tans[-1].name].stop
+            sizes = tuple(1 << len(tan.wires) for tan in self.tans)
             meaning = (
                 "TAN by TAN, a word for each pattern, whose low bit is the first wire; "
                 "0 not taught, 2 taught 0, 3 taught 1"
             )
-            regions.append(Region("marks", "pattern", "column", words, 1, Format(2), 1, meaning))
+            regions.append(
+                Region(
+                    "marks", "pattern", "column", words, 1, Format(2), 1, meaning, rows_a_node=sizes
+                )
+            )
         if self.fixed_units:
             meaning = "while it is 0, the units that do not learn use the wiring's own weights"
             regions.append(

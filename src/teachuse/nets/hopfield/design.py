@@ -20,7 +20,7 @@ MARGIN_A_UNIT = 2  # a wider margin recalls no better, and needs wider weights
 
 
 class Hopfield(Programmed):
-    """A unit for each input, and a weight between every two."""
+    """Stores patterns, and recalls them from noise: a weight between every two inputs."""
 
     tasks = ("patterns",)
 

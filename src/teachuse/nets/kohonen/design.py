@@ -25,7 +25,7 @@ MAX_DISTANCE_BITS, FINEST_SHRINK = 62, 1_000
 
 
 class Kohonen(Clustering):
-    """Clusters are numbered along the line, or row by row.
+    """A self-organising map. Its clusters are numbered along a line, or row by row.
 
     The state holds how far the schedule has come, so that a cleared map starts it anew.
     """
@@ -125,7 +125,7 @@ class Kohonen(Clustering):
     @cached_property
     def layout(self) -> Layout:
         def count(name: str, most: int, meaning: str) -> Region:
-            return Region(name, "", "", 1, 1, Format.holding(0, most), 1, meaning)
+            return Region(name, "", "", 1, 1, Format.holding(0, most), 1, meaning, is_weights=False)
 
         unit, ring = f"in units of 1/{1 << self.point}", self.narrowing.denominator
         return Layout(

@@ -29,7 +29,7 @@ _COMMAS = BeforeValidator(lambda given: given.split(",") if isinstance(given, st
 
 
 class NTuple(Design):
-    """Each table makes `tuple_bits` comparisons, whose results pick one of its rows of weights.
+    """Lookup tables, each making a few fixed comparisons that pick one of its rows of weights.
 
     Comparison k of table t is `x[wires[t][k] + place] >= thresholds[t][k]`, and gives bit k of
     the row number. Every table is read once at each of `places`; in an image these are nearby

@@ -22,7 +22,7 @@ TAUGHT = 2  # a mark is TAUGHT + value; anything less is blank
 
 
 class Tan(Design):
-    """Nodes that share their inputs. The distance is the number of input bits that differ.
+    """The Toy Adaptive Node: it answers as its nearest taught pattern, by the bits that differ.
 
     A small TAN is a table with an entry for every pattern. A larger one is a store of
     `capacity` slots, each holding one taught pattern.
