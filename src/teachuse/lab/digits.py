@@ -1,0 +1,85 @@
+"""Drawings as a model's pixels, and the lab's own net for digits.
+
+It learns from scikit-learn's copy of Alpaydin and Kaynak's 1,797 handwritten digits.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from teachuse.data.readers.arrays import table_from_arrays
+from teachuse.data.rules import Pixels
+from teachuse.fixed import Floats, Format, Ints
+from teachuse.jobs.train import train
+from teachuse.network import Network
+
+ABOUT = (
+    "An n-tuple net reads your drawing as 8 × 8 pixels. If it is wrong, switch to teach and "
+    "tell it which digit you meant."
+)
+SIDE, HELD_OUT, DISTORTED_COPIES = 28, 300, 4
+MNIST_SIDE, MNIST_BOX = 28, 20
+
+
+def _resized(ink: Floats, height: int, width: int) -> Floats:
+    picture = Image.fromarray(ink.astype(np.float32))
+    return np.asarray(picture.resize((width, height), Image.Resampling.BILINEAR))
+
+
+def fitted(drawing: Floats, height: int, width: int) -> Floats:
+    """Cropped to its ink and centred. Large images have a margin, as MNIST's do."""
+    rows, columns = np.nonzero(drawing > 0.2)
+    if not len(rows):
+        return np.zeros((height, width))
+    ink = drawing[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+    share = MNIST_BOX / MNIST_SIDE if min(height, width) >= MNIST_BOX else 1
+    zoom = min(height / ink.shape[0], width / ink.shape[1]) * share
+    canvas = np.zeros((round(height / zoom), round(width / zoom)))
+    top, left = (np.subtract(canvas.shape, ink.shape) // 2).tolist()
+    canvas[top : top + ink.shape[0], left : left + ink.shape[1]] = ink
+    small = _resized(canvas, height, width)
+    return small / small.max()
+
+
+def codes(drawings: Floats, image: Pixels, x: Format) -> Ints:
+    height, width, channels = image.shape
+    ink = np.array([fitted(drawing, height, width).ravel() for drawing in drawings])
+    levels = np.clip((ink * (x.high - x.low + 1)).astype(np.int64), 0, x.high - x.low) + x.low
+    return np.repeat(np.where(ink > 0.4, 1, x.low) if x.bits == 1 else levels, channels, axis=1)
+
+
+@cache
+def _written() -> tuple[Floats, Ints]:
+    from sklearn.datasets import load_digits
+
+    written: Any = load_digits()
+    return np.array([_resized(i / 16, SIDE - 4, SIDE - 4) for i in written.images]), written.target
+
+
+def unseen() -> tuple[Floats, Ints]:
+    pictures, labels = _written()
+    strokes = np.clip(2.5 * pictures[-HELD_OUT:] - 0.6, 0, 1)
+    return np.pad(strokes, ((0, 0), (2, 2), (2, 2))), labels[-HELD_OUT:]
+
+
+def _distorted(picture: Floats, random: np.random.Generator) -> Floats:
+    """A mouse leans, stretches and thins a digit more than a pen does."""
+    slant, stretch, turn = random.normal(0, (0.22, 0.18, 0.1))
+    matrix = np.array([[np.exp(stretch), slant + turn], [-turn, 1]])
+    padded = Image.fromarray(np.pad(picture, 10).astype(np.float32))
+    shift = (np.eye(2) - matrix) @ np.full(2, padded.width / 2)
+    affine = np.column_stack([matrix, shift]).ravel().tolist()
+    moved = padded.transform(padded.size, Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
+    return np.clip(4 * (np.asarray(moved) - random.uniform(0.15, 0.55)), 0, 1)
+
+
+@cache
+def trained() -> Network:
+    pictures, labels = (array[:-HELD_OUT] for array in _written())
+    random = np.random.default_rng(0)
+    drawings = [_distorted(p, random) for _ in range(DISTORTED_COPIES) for p in pictures]
+    pixels = np.array([np.minimum(16 * fitted(d, 8, 8).ravel(), 15) for d in drawings], int)
+    table = table_from_arrays(np.column_stack([pixels, np.tile(labels, DISTORTED_COPIES)]))
+    return train(table, kind="ntuple", image=(8, 8), max_bytes=12_000, epochs=12).network

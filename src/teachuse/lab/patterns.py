@@ -1,0 +1,172 @@
+"""Patterns: drawings are used on a net, or taught to it, and the net can be damaged."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from teachuse.errors import InputError
+from teachuse.fixed import Floats
+from teachuse.harm import damaged
+from teachuse.lab import scenes
+from teachuse.lab.bench import Asked, Bench, Devices, Frame
+from teachuse.network import Network
+from teachuse.state import State
+from teachuse.stream import Answers
+
+MOST_TEACHES = 40
+
+
+class Start(Asked):
+    scene: Literal["th", "ab", "hopfield", "digits"] | None = None
+    on: str | None = None
+
+
+class Drawing(Asked):
+    ink: list[Annotated[float, Field(ge=0, le=1)]] = Field(max_length=4_096)
+    label: int = Field(default=0, ge=0)
+
+
+class Harm(Asked):
+    share: float = Field(ge=0, le=1)
+    how: Literal["kill", "corrupt"] = "kill"
+
+
+class Patterns(Bench):
+    actions: ClassVar = {
+        "start": Start,
+        "use": Drawing,
+        "teach": Drawing,
+        "damage": Harm,
+        "forget": Asked,
+    }
+
+    def __init__(self, devices: Devices, digits: Network | None = None) -> None:
+        super().__init__(devices)
+        self._digits, self._name = digits, "th"
+
+    def start(self, asked: Start) -> None:
+        made = {"th": scenes.t_and_h, "ab": scenes.a_and_b, "hopfield": scenes.hopfield}
+        name = asked.scene or self._name
+        self._begin(
+            name, scenes.drawn_digits(self._digits) if name == "digits" else made[name](), asked.on
+        )
+
+    def adopt(self, network: Network) -> Frame:
+        """Take the user's own model for the drawn digits."""
+        scene = scenes.drawn_digits(network)
+        with self._lock:
+            self._digits = network
+            self._begin("digits", scene, None)
+            return self.shown()
+
+    def _begin(self, name: str, scene: scenes.Scene, on: str | None) -> None:
+        self._name, self._scene, self._drawing = name, scene, next(iter(scene.examples.values()))
+        self._settle(scene.network.state)
+        self._is_new, self._answer = True, None
+        self.open(scene.network, on or self.on)
+        self._use()
+
+    def _settle(self, state: State) -> None:
+        """Damage is done to this state afresh each time, so that the slider can go back."""
+        self._whole, self._share, self._said = state, 0.0, ""
+
+    def _take(self, asked: Drawing) -> Floats:
+        if len(asked.ink) != self._drawing.size:
+            raise InputError(f"a drawing here has {self._drawing.size} cells")
+        self._drawing = np.reshape(asked.ink, self._drawing.shape)
+        return self._drawing
+
+    def _use(self) -> None:
+        self._answer = self.run(self._scene.lesson(self._drawing, 0).as_use())
+
+    def use(self, asked: Drawing) -> None:
+        self._take(asked)
+        self._said = ""
+        self._use()
+
+    def teach(self, asked: Drawing) -> None:
+        """One step may move a net too little, so it is repeated until the answer is right."""
+        scene = self._scene
+        if asked.label >= max(len(scene.labels), 1):
+            raise InputError(f"there are only {len(scene.labels)} labels")
+        lesson, changes = scene.lesson(self._take(asked), asked.label), 0
+        while changes < MOST_TEACHES and self.run(lesson).changed[0]:
+            changes += 1
+            if self.survey(lesson.x).right(lesson).all():
+                break
+        self._answer = self.device.run(lesson.as_use())
+        self._settle(self.state)
+        self._said = f"Taught in {changes} step(s)." if changes else "That changed nothing."
+
+    def damage(self, asked: Harm) -> None:
+        self.write(damaged(self.network.design.layout, self._whole, asked.share, how=asked.how))
+        self._share, self._said = asked.share, ""
+        self._use()
+
+    def forget(self, asked: Asked) -> None:
+        self.device.clear()
+        self.state = self.device.read_state()
+        self._settle(self.state)
+        self._use()
+
+    def frame(self) -> Frame:
+        scene, tests = self._scene, self._scene.tests
+        right = self.survey(tests.x).right(tests)
+        right = right[:, -1] if self.network.design.kind == "circuit" else right.all(axis=1)
+        frame = {
+            "share": self._share,
+            "said": self._said,
+            "score": f"{right.mean():.0%} of {len(tests)} {scene.tests_are}" if len(tests) else "",
+            **(self._answered(self._answer) if self._answer else {}),
+        }
+        if self._is_new:
+            self._is_new = False
+            examples = {
+                name: np.round(ink, 2).ravel().tolist() for name, ink in scene.examples.items()
+            }
+            frame["scene"] = {
+                "name": self._name,
+                "about": scene.about,
+                "shape": scene.shape,
+                "labels": scene.labels,
+                "examples": examples,
+            }
+        return frame
+
+    def _answered(self, answer: Answers) -> Frame:
+        design: Any = self.network.design
+        scene, x = self._scene, self._scene.read(self._drawing)
+        values = np.where(answer.undecided[0], -1, answer.y[0])
+        if not scene.labels:
+            recalled = np.where(values < 0, 0.5, values).reshape(scene.shape)
+            known = [n for n, ink in scene.examples.items() if np.array_equal(ink, recalled)]
+            picture = _picture("What it settles on", recalled)
+            return {"answer": known[0] if known else "", "net": "", "pictures": [picture]}
+        if image := self.network.encoder.image:
+            values = self.network.encoder.answered(answer)[0]
+        found: Frame = {"answer": [*scene.labels, "?"][values[-1]], "pictures": []}
+        found["net"] = f"net {design.real(answer.net[0])[-1]:g}"
+        if image:
+            seen = (x.reshape(image.shape)[..., 0] - design.x.low) / (design.x.high - design.x.low)
+            found["pictures"] = [_picture("What the net sees", seen)]
+        elif design.kind == "circuit":
+            said = ["01?"[value] for value in values.tolist()]
+            seen = [
+                *("".join(map(str, row)) for row in x.reshape(3, 3).tolist()),
+                "".join(said[:3]),
+            ]
+            nodes = zip(design.settings(self.state).items(), seen, said, strict=True)
+            found["net"] = f"distance {answer.net[0, -1]}"
+            found["tables"] = [
+                {"name": name, "table": node["table"], "input": given, "answer": value}
+                for (name, node), given, value in nodes
+            ]
+        else:
+            weights = self.state["weights"].reshape(scene.shape)
+            found["pictures"] = [_picture("Its weights", weights) | {"signed": True}]
+        return found
+
+
+def _picture(title: str, values: np.ndarray) -> Frame:
+    return {"title": title, "rows": np.round(values, 2).tolist()}

@@ -1,0 +1,275 @@
+"""The plane: a net of two inputs learns labelled points, a step at a time."""
+
+import time
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from teachuse import nets
+from teachuse.errors import InputError
+from teachuse.fixed import Floats, Ints
+from teachuse.lab.bench import QUICK, Asked, Bench, Devices, Frame
+from teachuse.lab.points import BITS, GRID, preset, side_of, space_of
+from teachuse.nets.base import Design
+from teachuse.nets.neuron.separability import separability
+from teachuse.network import Network
+from teachuse.stream import Answers, Samples
+
+# For each kind, the options that suit single bits, and those that suit the grid.
+_NEURON = {"weight_bits": 12, "bias_bits": 18, "bias_gain": 256}
+KINDS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+    "perceptron": ({"theta": "0.2"}, _NEURON | {"theta": 200}),
+    "tlu": ({}, _NEURON),
+    "adaline": ({"rate": "1/8"}, {"input_point": 5, "rate": "1/16"}),
+    "sigmoid": ({"rate": 2}, {"input_point": 4}),
+    "tan": ({}, {"capacity": 256}),
+    "ntuple": (
+        {"tables": 1, "tuple_bits": 2, "weight_bits": 4},
+        {"tables": 48, "tuple_bits": 4, "margin": 16},
+    ),
+    "mlp": (
+        {"hidden": 4, "rate": "1/2", "spread": 1},
+        {"hidden": 24, "input_point": 3, "rate": "1/32", "loss": "entropy"},
+    ),
+}
+ADJUSTABLE = ("theta", "rate", "weight_bits")
+MAX_POINTS, TABLED_POINTS = 250, 4
+SHOWN_WORDS, SHOWN_EPOCHS, CURVE_POINTS = 24, 60, 200
+SECONDS = 0.04  # of teaching, before the page hears of it
+NEAR = 0.035
+
+Unit = Annotated[float, Field(ge=0, le=1)]
+Setting = Annotated[str, Field(max_length=20, pattern=r"^[-+0-9./, ]*$")] | None
+
+
+class Start(Asked):
+    """What is left out stays as it is; the options go back to their defaults with the kind."""
+
+    preset: Literal["and", "or", "xor", "blobs", "spiral", "empty"] | None = None
+    kind: str | None = None
+    on: str | None = None
+    theta: Setting = None
+    rate: Setting = None
+    weight_bits: Setting = None
+
+
+class Steps(Asked):
+    count: int = Field(default=1, ge=1, le=100_000)
+
+
+class Place(Asked):
+    u: Unit
+    v: Unit
+    label: Literal[0, 1]
+
+
+class Plane(Bench):
+    actions: ClassVar = {"start": Start, "step": Steps, "place": Place}
+
+    def __init__(self, devices: Devices) -> None:
+        super().__init__(devices)
+        self._kind, self._options, self._space = "perceptron", {}, BITS
+        self._places, self._labels = preset("and")
+
+    def start(self, asked: Start) -> None:
+        places, labels = preset(asked.preset) if asked.preset else (self._places, self._labels)
+        kind = asked.kind or self._kind
+        if kind not in KINDS:
+            raise InputError(f"the plane has no kind {kind!r}; choose from {', '.join(KINDS)}")
+        alike = kind == self._kind and space_of(places) == self._space
+        typed = {name: getattr(asked, name) for name in asked.model_fields_set & set(ADJUSTABLE)}
+        options = (self._options if alike else {}) | typed
+        options = {name: text.replace(",", ".") for name, text in options.items() if text}
+        self._begin(kind, options, places, labels, asked.on or self.on)
+
+    def _begin(
+        self, kind: str, options: dict[str, str], places: Floats, labels: Ints, on: str
+    ) -> None:
+        space = space_of(places)
+        shape = {"inputs": 2, "input_bits": space.x.bits, "signed": space.x.signed}
+        design = nets.design(kind, **shape | KINDS[kind][space == GRID] | options)
+        self._kind, self._options, self._space = kind, options, space
+        self._set_points(places, labels, design)
+        self._epochs: list[list[str]] = []
+        self._wrong: list[int] = []
+        self._step, self._steps, self._before = None, 0, design.initial_state()
+        self.open(Network.of(design), on)
+
+    def _set_points(self, places: Floats, labels: Ints, design: Design) -> None:
+        self._places, self._labels, self._next, self._conflict = places, labels, 0, []
+        self._learned = False
+        self._samples = Samples.teaching(self._space.codes(places), labels)
+        if _is_linear(design) and len(set(labels.tolist())) == 2:
+            everywhere = np.ones((len(labels), 1), bool)
+            self._conflict = separability(self._samples, None, everywhere).conflict
+
+    def place(self, asked: Place) -> None:
+        """On a point of the same label it removes the point, and on another it relabels it."""
+        spot, places, labels = np.array([asked.u, asked.v]), self._places, self._labels.copy()
+        distances = np.hypot(*(places - spot).T)
+        if len(places) and distances.min() < NEAR:
+            at = int(distances.argmin())
+            kept = (np.arange(len(labels)) != at) | (labels != asked.label)
+            labels[at] = asked.label
+            places, labels = places[kept], labels[kept]
+        elif len(places) >= MAX_POINTS:
+            raise InputError(f"the plane holds {MAX_POINTS} points; remove one first")
+        else:
+            corner = BITS.places(BITS.codes(spot))
+            on_corner = self._space == BITS and np.hypot(*(corner - spot)) < NEAR
+            places = np.vstack([places, corner if on_corner else GRID.places(GRID.codes(spot))])
+            labels = np.append(labels, asked.label)
+        if space_of(places) == self._space:
+            self._set_points(places, labels, self.network.design)
+        else:
+            self._begin(self._kind, {}, places, labels, self.on)
+
+    def step(self, asked: Steps) -> None:
+        rows, left, until = len(self._samples), asked.count, time.monotonic() + SECONDS
+        if not rows:
+            raise InputError("there is nothing to learn yet; click to place some points")
+        self._before = self.state
+        while left and (left == asked.count or time.monotonic() < until):
+            singly = rows <= TABLED_POINTS or self.on not in QUICK
+            count = 1 if singly else min(left, rows - self._next)
+            part = self._samples[self._next : self._next + count]
+            self._record(part, self.run(part))
+            left, self._next = left - count, (self._next + count) % rows
+            was_learned = self._learned
+            self._learned = not self._wrong[-1] and (was_learned or not self._next)
+            if self._learned and not was_learned:  # stop on the epoch that shows it
+                break
+
+    def _record(self, part: Samples, answers: Answers) -> None:
+        design = self.network.design
+        if self._next == 0:
+            self._wrong.append(0)
+            self._epochs = [*self._epochs[1 - SHOWN_EPOCHS :], []]
+        self._wrong[-1] += int((~answers.right(part)).sum())
+        self._steps += len(part)
+        traced = design.recipe().traced(design, answers[-1:], part[-1:], self.state)
+        self._step = {
+            "point": self._next + len(part) - 1,
+            "x": _text(part.x[-1].tolist()),
+            **{name: _text(traced[name]) for name in ("net", "y", "target")},
+            "right": bool(answers.right(part)[-1, 0]),
+            "changed": bool(answers.changed[-1]),
+        }
+        weights = _text([*traced["weights"], traced["bias"]]) if _is_linear(design) else ""
+        if len(self._samples) <= TABLED_POINTS:
+            after = f"\n{weights}" if weights and answers.changed[-1] else ""
+            self._epochs[-1].append(f"{self._step['net']} → {self._step['y']}{after}")
+        else:
+            self._epochs[-1] = [weights] if weights else []
+
+    def frame(self) -> Frame:
+        design, samples = self.network.design, self._samples
+        answers = self.survey(samples.x)
+        right, first = answers.right(samples)[:, 0], len(self._wrong) - len(self._epochs)
+        if len(samples) <= TABLED_POINTS:
+            columns = [_text(x) for x in samples.x.tolist()]
+        else:
+            columns = ["(w₁, w₂, b) after it"] * _is_linear(design)
+        stride = -(-len(self._wrong) // CURVE_POINTS) or 1
+        return {
+            "kind": design.kind,
+            "settings": {
+                name: self._options.get(name) or _text(_plain(getattr(design, name)))
+                for name in ADJUSTABLE
+                if name in type(design).model_fields
+            },
+            "ticks": [
+                [float(self._space.places(np.array(code))), str(code)]
+                for code in ((0, 1) if self._space == BITS else (-24, -12, 0, 12, 24))
+            ],
+            "points": [
+                {"u": u, "v": v, "label": label, "right": ok, "conflict": n in self._conflict}
+                for n, ((u, v), label, ok) in enumerate(
+                    zip(self._places.tolist(), self._labels.tolist(), right.tolist(), strict=True)
+                )
+            ],
+            **self._picture(),
+            **self._words(),
+            "step": self._step,
+            "steps": self._steps,
+            "epoch": len(self._wrong),
+            "columns": columns,
+            "epochs": [
+                [str(first + n + 1), str(self._wrong[first + n]), *cells[: len(columns)]]
+                for n, cells in enumerate(self._epochs)
+            ],
+            "curve": self._wrong[::stride],
+            "learned": self._learned and bool(right.all()),
+            "verdict": self._verdict(int((~right).sum())),
+        }
+
+    def _verdict(self, wrong: int) -> str:
+        rows = len(self._samples)
+        if self._conflict and self._wrong:
+            return (
+                f"{wrong} of {rows} wrong, and it can never get them all. Join the ringed points "
+                "of each label: the two shapes cross, so no straight line lies between them. "
+                "Try ntuple or mlp."
+            )
+        if not rows:
+            return "Click to place points."
+        return f"{wrong} of {rows} points wrong." if wrong else f"All {rows} points are right."
+
+    def _picture(self) -> Frame:
+        design: Any = self.network.design
+        if not _is_linear(design):
+            answers = self.survey(self._space.every_code())
+            cells = np.where(answers.undecided, "?", answers.y.astype("U1"))
+            return {"side": self._space.side, "cells": "".join(cells.ravel().tolist())}
+        shown, theta = design.report(self.state), float(getattr(design, "theta", 0))
+        weights, bias = np.array(shown["weights"][0]), shown["biases"][0]
+        if not weights.any():  # there is no line, and one answer holds everywhere
+            answer = self.survey(np.zeros((1, 2), int))
+            return {"side": 1, "cells": "?" if answer.undecided[0, 0] else str(answer.y[0, 0])}
+        low = side_of(self._space, -weights, theta + bias)
+        high = side_of(self._space, weights, theta - bias)
+        return {"regions": [low[0], high[0]], "lines": [low[1], high[1]]}
+
+    def _words(self) -> Frame:
+        """The first of the learned words, as numbers and as bits."""
+        design, words = self.network.design, []
+        for region in (r for r in design.layout.regions if r.is_weights):
+            now, before = (state[region.name].ravel() for state in (self.state, self._before))
+            unit = getattr(design, "scale", None) or getattr(design, "one", 1)
+            for n, word in enumerate(now[: SHOWN_WORDS - len(words)].tolist()):
+                name = f"{region.name}[{n}]"
+                if _is_linear(design):
+                    name = "b" if region.name == "biases" else f"w{'₁₂'[n]}"
+                bits = f"{word & (1 << region.word.bits) - 1:0{region.word.bits}b}"
+                changed = bool(word != before[n])
+                words.append(
+                    {"name": name, "value": _text(word / unit), "bits": bits, "changed": changed}
+                )
+        return {"words": words, "all_words": design.layout.words}
+
+
+def _is_linear(design: Design) -> bool:
+    return [region.name for region in design.layout.regions] == ["weights", "biases"]
+
+
+def _plain(value: Any) -> Any:
+    """A fraction as a short decimal, if it has one."""
+    return float(value) if 100 % value.denominator == 0 else str(value)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"({', '.join(map(_text, value))})"
+    if isinstance(value, float):
+        return f"{value:.0f}" if value % 1 == 0 else f"{value:.3g}"
+    return "?" if value is None else str(value)
+
+
+def warm_up() -> None:
+    """Load the compiled loops and the solver now, so that no step has to wait for them."""
+    for kind in KINDS:
+        for name in ("xor", "blobs"):
+            bench = Plane(Devices([]))
+            bench.start(Start(kind=kind, preset=name))
+            bench.step(Steps())

@@ -1,0 +1,153 @@
+"""The nets of the patterns page, each with its examples and its way to read a drawing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from teachuse import nets
+from teachuse.errors import InputError
+from teachuse.fixed import Floats, Ints
+from teachuse.lab import digits
+from teachuse.nets.circuit.notation import read_wiring
+from teachuse.nets.circuit.wiring import Wiring
+from teachuse.network import Network
+from teachuse.stream import Samples
+
+_TH = {"T": "### .#. .#.", "H": "#.# ### #.#"}
+_AB = {
+    "A": "...#... ..#.#.. ..#.#.. .#...#. .#...#. .#####. #.....# #.....# #.....#",
+    "B": "#####.. #....#. #....#. #....#. #####.. #....#. #.....# #.....# ######.",
+}
+_SIGNS = {
+    "Cross": "#.....# .#...#. ..#.#.. ...#... ..#.#.. .#...#. #.....#",
+    "Ring": "..###.. .#...#. #.....# #.....# #.....# .#...#. ..###..",
+    "Plus": "...#... ...#... ...#... ####### ...#... ...#... ...#...",
+    "Heart": ".##.##. ####### ####### ####### .#####. ..###.. ...#...",
+}
+NOISY_COPIES, NOISE = 25, 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    about: str
+    network: Network  # once it has learned
+    labels: list[str]  # none for a net that recalls patterns
+    examples: dict[str, Floats]  # drawings: rows × columns of ink, from 0 to 1
+    read: Callable[[Floats], Ints]  # a drawing as codes
+    tests: Samples
+    tests_are: str
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return next(iter(self.examples.values())).shape
+
+    def lesson(self, drawing: Floats, label: int) -> Samples:
+        x, nodes = self.read(drawing)[None], self.network.design.terminal.nodes
+        return Samples.teaching(x, np.full((1, nodes), label) if self.labels else x > 0)
+
+
+def _drawings(glyphs: dict[str, str]) -> dict[str, Floats]:
+    return {
+        name: np.array([[c == "#" for c in row] for row in rows.split()], float)
+        for name, rows in glyphs.items()
+    }
+
+
+def _bipolar(drawing: Floats) -> Ints:
+    return np.where(drawing.ravel() >= 0.5, 1, -1)
+
+
+def _noisy(x: Ints) -> Ints:
+    copies = np.repeat(x, NOISY_COPIES, axis=0)
+    return np.where(np.random.default_rng(0).random(copies.shape) < NOISE, -copies, copies)
+
+
+def _taught(kind: str, x: Ints, target: np.ndarray, **options: object) -> Network:
+    design = nets.design(kind, inputs=x.shape[1], bipolar=True, **options)
+    model = design.model()
+    for _ in range(20):
+        model.teach(x, target)
+    return Network.of(design, model.state)
+
+
+@cache
+def t_and_h() -> Scene:
+    written, examples = read_wiring("th"), _drawings(_TH)
+    every_node = tuple(node.name for node in written.nodes)
+    wiring = Wiring(inputs=written.inputs, nodes=written.nodes, outputs=every_node)
+
+    def read(drawing: Floats) -> Ints:
+        return (drawing.ravel() < 0.5).astype(np.int64)
+
+    x = np.array([read(drawing) for drawing in examples.values()])
+    near = (x[:, None] ^ np.eye(10, 9, dtype=np.int64)).reshape(-1, 9)
+    return Scene(
+        "A TAN watches each row, where ink is 0, and answers as its nearest taught pattern: 0 for "
+        "T, 1 for H, or ? on a tie. A fourth TAN joins their answers.",
+        Network.of(nets.design("circuit", wiring=wiring)),
+        list(examples),
+        examples,
+        read,
+        Samples.teaching(near, np.repeat([[0] * 4, [1] * 4], 10, axis=0)),
+        "letters with up to one wrong pixel",
+    )
+
+
+@cache
+def a_and_b() -> Scene:
+    examples = _drawings(_AB)
+    x = np.array([_bipolar(drawing) for drawing in examples.values()])
+    return Scene(
+        "One perceptron with a weight for each pixel. A net below 0 is A, and above 0 is B.",
+        _taught("perceptron", x, np.array([0, 1])),
+        list(examples),
+        examples,
+        _bipolar,
+        Samples.teaching(_noisy(x), np.repeat([0, 1], NOISY_COPIES)),
+        "letters with a tenth of their pixels wrong",
+    )
+
+
+@cache
+def hopfield() -> Scene:
+    examples = _drawings(_SIGNS)
+    x = np.array([_bipolar(drawing) for drawing in examples.values()])
+    return Scene(
+        "A Hopfield net has a unit for each pixel, and settles on a stored picture near the one "
+        "that it is given. Add noise, or teach it a picture of your own.",
+        _taught("hopfield", x, x > 0, learning="margin", sweeps=4),
+        [],
+        examples,
+        _bipolar,
+        Samples.teaching(_noisy(x), np.repeat(x > 0, NOISY_COPIES, axis=0)),
+        "pictures with a tenth of their pixels wrong",
+    )
+
+
+def drawn_digits(network: Network | None) -> Scene:
+    about = f"Your {network.design.kind} reads the drawing." if network else digits.ABOUT
+    network = network or digits.trained()
+    image, targets = network.encoder.image, network.encoder.targets
+    if not image or len(targets) != 1 or network.design.task != "labels":
+        raise InputError(
+            f"{network.name} does not sort images into classes; train one with --image"
+        )
+    design, labels, (drawings, shown) = network.design, list(targets[0].labels), digits.unseen()
+
+    def read(drawing: Floats) -> Ints:
+        return digits.codes(drawing[None], image, design.x)[0]
+
+    known = np.isin(shown.astype(str), labels)
+    classes = np.array([[labels.index(str(digit))] for digit in shown[known]], int).reshape(-1, 1)
+    x = digits.codes(drawings, image, design.x)[known]
+    return Scene(
+        about,
+        network,
+        labels,
+        {str(digit): drawings[np.argmax(shown == digit)] for digit in range(10)},
+        read,
+        network.encoder.samples(x, classes, design.terminal.nodes),
+        "handwritten digits",
+    )

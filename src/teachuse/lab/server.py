@@ -1,0 +1,51 @@
+"""`lab`: serving the page on this machine alone."""
+
+import socket
+import webbrowser
+from collections.abc import Callable, Sequence
+
+import uvicorn
+
+from teachuse.devices import is_board
+from teachuse.errors import InputError
+from teachuse.files import PathLike
+from teachuse.lab.app import make_app
+from teachuse.network import Network, load
+
+LOOPBACK = "127.0.0.1"
+USUAL_PORT = 8642
+
+
+def serve_lab(
+    port: int | None = None,
+    *,
+    browser: bool = True,
+    on: Sequence[str] = (),
+    model: PathLike | Network | None = None,
+    on_ready: Callable[[str], None] = lambda address: None,
+) -> None:
+    """Serve until interrupted. `on` adds boards to choose from; `model` answers drawn digits."""
+    if strangers := [name for name in on if not is_board(name)]:
+        raise InputError(f"--on is {strangers[0]!r}; give serial:PORT or bitstream:DIR")
+    network = None if model is None else load(model)
+    with _listening(port) as listener:
+        port = listener.getsockname()[1]
+        app = make_app(int(port or 0), list(on), network)
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2, ws="none")
+        on_ready(address := f"http://{LOOPBACK}:{port}/")
+        if browser:
+            webbrowser.open(address)
+        uvicorn.Server(config).run([listener])
+
+
+def _listening(port: int | None) -> socket.socket:
+    if port is not None and not 0 <= port < 1 << 16:
+        raise InputError(f"--port is {port}, but it should be from 0 (any free one) to 65535")
+    try:
+        listener = socket.create_server((LOOPBACK, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listening(0)
+        raise InputError(f"cannot listen on port {port}: {error.strerror}. Try another.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a reply waits 40 ms
+    return listener

@@ -1,0 +1,87 @@
+// Talking to the lab, which holds every rule and every device.
+
+import { waveform } from "./charts.js";
+import { $, html, put, say } from "./dom.js";
+
+const opened = new Set();
+addEventListener("pagehide", () => opened.forEach((name) => navigator.sendBeacon(`api/close/${name}`)));
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+export async function ask(path, body) {
+  const sent = body instanceof Blob ? body : JSON.stringify(body);
+  const response = await fetch(`api/${path}`, body ? { method: "POST", body: sent } : {}).catch(() => {
+    throw new Error("the lab has stopped; run `teachuse lab` again, and reload");
+  });
+  const answer = await response.json().catch(() => ({ error: "the lab failed; its terminal says why" }));
+  if (!response.ok) throw new Error(answer.error);
+  return answer;
+}
+
+export async function open(path, body = {}) {
+  const { name } = await ask(path, body);
+  opened.add(name);
+  return name;
+}
+
+export function close(name) {
+  if (opened.delete(name)) ask(`close/${name}`, {}).catch(() => {});
+}
+
+// One net on one device. Actions run in order; `draw` gets each frame.
+export class Bench {
+  #name;
+  #queue = Promise.resolve();
+  #latest = new Map();
+  #waveTimer;
+  #waves = 0;
+
+  constructor(page, draw) {
+    Object.assign(this, { page, draw });
+  }
+
+  // Of several waiting actions that `supersede`, only the last is sent. Gives null on failure.
+  act(action, body = {}, { supersede = false, keepError = false } = {}) {
+    if (supersede) this.#latest.set(action, body);
+    return (this.#queue = this.#queue.then(() =>
+      supersede && this.#latest.get(action) !== body ? null : this.#send(action, body, keepError)));
+  }
+
+  async #send(action, body, keepError) {
+    const waiting = action === "step" || action === "use" ? "Waiting for the device…" : "Getting ready. The first time can take a while…";
+    const slow = setTimeout(() => say("#busy", waiting), 700);
+    try {
+      this.#name ??= await open(`new/${this.page}`);
+      const frame = await ask(`benches/${this.#name}/${action}`, body);
+      if (!keepError) say("#error");
+      this.#show(frame);
+      return frame;
+    } catch (error) {
+      say("#error", error.message);
+      if (action === "start" && !keepError) await this.#send("start", {}, true);
+      return null;
+    } finally {
+      clearTimeout(slow);
+      say("#busy");
+    }
+  }
+
+  #show(frame) {
+    this.on = frame.on;
+    if (!$(`#page-${this.page}`).hidden) $("#device").value = frame.on;
+    if (frame.notes.length) say("#note", frame.notes.join("\n"));
+    put(`#${this.page}-rule`, frame.rule.map((sentence) => html("li", {}, sentence)));
+    put(`#${this.page}-source`, frame.source);
+    $(`#${this.page}-model`).href = `api/benches/${this.#name}/model`;
+    this.draw(frame);
+    // Simulating the pins takes longer than a step, so it waits for a lull.
+    const turn = ++this.#waves;
+    $(`#${this.page}-wave`).style.opacity = 0.45;
+    clearTimeout(this.#waveTimer);
+    this.#waveTimer = setTimeout(async () => {
+      const wave = await ask(`benches/${this.#name}/wave`, {}).catch((error) => ({ signals: [], why: error.message }));
+      if (turn !== this.#waves) return;
+      put(`#${this.page}-wave`, waveform(wave));
+      $(`#${this.page}-wave`).style.opacity = 1;
+    }, 150);
+  }
+}
