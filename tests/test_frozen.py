@@ -99,7 +99,9 @@ def test_a_faster_clock_takes_more_stages_and_a_folded_core_has_none():
     stages = [Module.of(network, frozen=True, clock=mhz).design.stages for mhz in (10, 80, 150)]
     assert 1 == stages[0] < stages[1] < stages[2]
     assert Module.of(network, frozen=True, lanes=4).design.in_ram
-    for options in ({"clock": 900}, {"stages": 0}, {"stages": 2, "lanes": 4}):
+    assert Module.of(network, frozen=True, clock=1e-320).design.stages == 1
+    clocks = [{"clock": mhz} for mhz in (900, 0, -1, float("nan"))]
+    for options in (*clocks, {"stages": 0}, {"stages": 2, "lanes": 4}):
         with pytest.raises(InputError, match=r"--clock|--stages"):
             Module.of(network, frozen=True, **options)
 

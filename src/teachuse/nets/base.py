@@ -61,12 +61,14 @@ class Depth:
         if mhz is None:
             return self.stages
         level_ns = COMPARING_NS if self.compares else ADDING_NS
-        if not 0 < mhz <= (most := int(1_000 / (REGISTER_NS + level_ns))):
+        most = int(1_000 / (REGISTER_NS + level_ns))
+        if not 0 < mhz <= most:
             raise InputError(
                 f"--clock is {mhz:g} MHz, but it can be above 0 and up to {most}. For a faster "
                 f"chip, --stages {self.levels} is the deepest pipeline that helps."
             )
-        return ceil_div(self.levels, int((1_000 / mhz - REGISTER_NS) / level_ns))
+        levels_a_stage = min((1_000 / mhz - REGISTER_NS) / level_ns, self.levels)
+        return ceil_div(self.levels, int(levels_a_stage))
 
 
 @dataclass(frozen=True)
