@@ -93,6 +93,18 @@ def test_a_small_unit_gets_its_smallest_weights():
     assert smallest_weights(x, x.sum(axis=1) % 2) is None
 
 
+def test_smaller_weights_are_sought_once_a_neuron(monkeypatch):
+    searches = []
+    monkeypatch.setattr(
+        "teachuse.nets.neuron.frozen.smallest_weights",
+        lambda *given: searches.append(1) or smallest_weights(*given),
+    )
+    network = teachuse.new("tlu", weights=[[91, -73, 55, 37, -19, 11, 7, -42]])
+    for _ in range(2):
+        Compiled(network.design, network.state)
+    assert len(searches) == 1
+
+
 def test_a_faster_clock_takes_more_stages_and_a_folded_core_has_none():
     made = design("tlu", inputs=64)
     network = Network.of(made, random_state(np.random.default_rng(0), made.layout, 0))

@@ -1,9 +1,11 @@
 """Neurons whose weights are constants: only the adders that those weights need."""
 
+from functools import lru_cache
+
 import numpy as np
 from amaranth import Cat, Const, Module, Value
 
-from teachuse.fixed import Ints, index_bits
+from teachuse.fixed import Format, Ints, index_bits
 from teachuse.gateware.constant.logic import Levels, build_sums, largest, looked_up
 from teachuse.gateware.constant.plan import Plan, plan_sums
 from teachuse.gateware.sums import at_least
@@ -15,6 +17,22 @@ from teachuse.state import State
 
 TABLE_BITS = 6  # with so few input bits, the answer is a truth table
 SMALL_BITS, SMALL_NEURONS = 12, 16  # with so few, smaller weights that answer alike are sought
+SEARCH_NODES = 200  # a longer search takes seconds a neuron, and seldom saves a cell
+
+
+def _every_input(word: Format, inputs: int) -> Ints:
+    """In the order of `in_x`."""
+    numbers = np.arange(1 << inputs * word.bits)[:, None]
+    return word.from_bits(numbers >> np.arange(inputs) * word.bits & (1 << word.bits) - 1)
+
+
+@lru_cache(maxsize=4 * SMALL_NEURONS)  # one export plans its core several times
+def _smallest(
+    word: Format, weights: tuple[int, ...], edges: tuple[int, ...]
+) -> tuple[Ints, Ints] | None:
+    x = _every_input(word, len(weights))
+    ranks = np.searchsorted(edges, x @ np.array(weights), "right")
+    return smallest_weights(x, ranks, len(edges), SEARCH_NODES)
 
 
 class Compiled:
@@ -39,17 +57,14 @@ class Compiled:
 
     def every_net(self) -> tuple[Ints, Ints]:
         """Every input, in the order of `in_x`, and its nets."""
-        d = self.design
-        numbers = np.arange(1 << d.inputs * d.input_bits)[:, None]
-        x = d.x.from_bits(numbers >> np.arange(d.inputs) * d.input_bits & (1 << d.input_bits) - 1)
+        x = _every_input(self.design.x, self.design.inputs)
         return x, x @ self._weights.T + self._biases
 
     def _shrink(self) -> None:
-        (x, nets), weights, cuts = self.every_net(), self._weights.copy(), list(self.cuts)
-        biases = self._biases.copy()
-        for n, own in enumerate(nets.T):
-            edges = np.unique(cuts[n])
-            if found := smallest_weights(x, np.searchsorted(edges, own, "right"), len(edges)):
+        weights, biases, cuts = self._weights.copy(), self._biases.copy(), list(self.cuts)
+        for n, own in enumerate(self._weights.tolist()):
+            edges = tuple((np.unique(cuts[n]) - biases[n]).tolist())
+            if found := _smallest(self.design.x, tuple(own), edges):
                 weights[n], biases[n], cuts[n] = found[0], 0, (int(found[1][0]), int(found[1][-1]))
         if (smaller := plan_sums(weights, biases, self.design.x)).cells < self.nets.cells:
             self.deciding, self.cuts = smaller, cuts

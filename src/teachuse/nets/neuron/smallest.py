@@ -7,7 +7,9 @@ from teachuse.fixed import Ints
 ROWS_A_ROUND, ROUNDS, NODES = 48, 30, 2_000  # these bound the work, and keep it repeatable
 
 
-def smallest_weights(x: Ints, ranks: Ints, cuts: int = 1) -> tuple[Ints, Ints] | None:
+def smallest_weights(
+    x: Ints, ranks: Ints, cuts: int = 1, nodes: int = NODES
+) -> tuple[Ints, Ints] | None:
     """Weights and rising thresholds such that a row's net reaches just `rank` of the thresholds.
 
     The largest weight is least, and then their sum. None if there are none, or none were found.
@@ -35,7 +37,7 @@ def smallest_weights(x: Ints, ranks: Ints, cuts: int = 1) -> tuple[Ints, Ints] |
             integrality=np.ones_like(cost),
             bounds=Bounds(lowest),  # pyright: ignore[reportArgumentType]
             constraints=[LinearConstraint(needs[chosen], least[chosen]), LinearConstraint(caps, 0)],  # pyright: ignore[reportArgumentType]
-            options={"node_limit": NODES},
+            options={"node_limit": nodes},
         )
         if found.x is None:
             return None
