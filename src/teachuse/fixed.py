@@ -1,5 +1,6 @@
 """Integer formats, and the one rounding rule."""
 
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from math import floor
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
 Flags = NDArray[np.bool_]
+
+_LONG_EXPONENT = re.compile(r"e[-+]?[0_]*[1-9](_?\d){3}", re.IGNORECASE)  # slow to multiply out
 
 
 @dataclass(frozen=True)
@@ -76,10 +79,14 @@ def ceil_div(a: int, b: int) -> int:
 
 def exact(value: object) -> Fraction:
     """The number as it was written, so that 0.1 is one tenth, and the float 1/3 a third."""
+    if _LONG_EXPONENT.search(str(value)):
+        raise ValueError("its exponent can have at most three digits")
     try:
         written = Fraction(str(value))
     except (ValueError, ZeroDivisionError):
         raise ValueError("it should be a number such as 1, 0.25 or 1/8") from None
+    if abs(written) > 10**30:
+        raise ValueError("it should be within ±1e30")
     simple = written.limit_denominator(1 << 16)
     is_its_float = written.denominator > 1 << 32 and abs(simple - written) <= abs(written) / 2**51
     return simple if is_its_float else written

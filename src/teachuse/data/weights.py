@@ -18,8 +18,9 @@ def read_weights(path: Path) -> list[list[Fraction]]:
                 row.append(exact(cell.replace(",", ".").replace("−", "-")))
             except ValueError:
                 raise InputError(
-                    f"{path}, line {line}, column {column}: {cell!r} is not a number. The file "
-                    "has no header: each line is a neuron's weights, then its bias."
+                    f"{path}, line {line}, column {column}: {cell!r} is not a number that can be "
+                    "a weight. The file has no header: each line is a neuron's weights, then its "
+                    "bias."
                 ) from None
         if rows and len(row) != len(rows[0]):
             raise InputError(f"{path}, line {line}: {len(row)} numbers, not {len(rows[0])}")

@@ -17,7 +17,7 @@ def shaped(rows: Rows, given: dict[str, Any]) -> tuple[list[list[Fraction]], dic
             [value if isinstance(value, Fraction) else exact(value) for value in r] for r in rows
         ]
     except ValueError:
-        raise InputError("every weight must be a finite number") from None
+        raise InputError("every weight must be a finite number, within ±1e30") from None
     if not values or len(values[0]) < 2 or len({len(row) for row in values}) > 1:
         raise InputError("--weights needs rows of equal length: a neuron's weights, then its bias")
     options = dict(given)

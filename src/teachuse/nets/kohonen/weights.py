@@ -16,7 +16,7 @@ def with_weights(
     try:
         values = [[exact(value) for value in row] for row in rows]
     except ValueError:
-        raise InputError("every weight must be a finite number") from None
+        raise InputError("every weight must be a finite number, within ±1e30") from None
     if len(values) < 2 or len({len(row) for row in values}) > 1:
         raise InputError("--weights needs two or more rows of equal length: a row a cluster")
     design = kind(**{"inputs": len(values[0]), "clusters": len(values), **given})
