@@ -179,3 +179,15 @@ def test_a_vast_number_is_refused_at_once(csv, number):
             teachuse.new(kind, inputs=2, **{option: number})
     with pytest.raises(InputError, match="line 1, column 2"):
         teachuse.new("tlu", weights=csv([(1, number)]))
+
+
+def test_a_format_that_does_not_suit_names_the_option_to_change(csv, and_csv):
+    with pytest.raises(InputError, match=r"--rate is 0\.12345678901"):
+        teachuse.new("tlu", inputs=2, rate="0.12345678901")
+    start = teachuse.new("tlu", weights=[[100, 1, 0]])
+    with pytest.raises(InputError, match="with --scale 2"):
+        teachuse.train(and_csv, from_model=start, rate="1/2")
+    with pytest.raises(InputError, match="does not fit the widths given"):
+        teachuse.train(and_csv, from_model=start, weight_bits=4)
+    with pytest.raises(InputError, match="with --bipolar"):
+        teachuse.train(csv([(1, 1, 1), (1, -1, -1)]), from_model=start)

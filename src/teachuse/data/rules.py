@@ -35,6 +35,8 @@ class Unchanged(_Rule):
         if len(rows := np.flatnonzero(~fits | (x.bipolar & (numbers == 0)))):
             allowed = "-1 or 1" if x.bipolar else f"a whole number from {x.low} to {x.high}"
             found = column.cell(rows[0]) or "an empty cell"
+            if x == Format(1) and numbers[rows[0]] == -1:
+                found += "; for inputs of -1 and 1, make the model with --bipolar"
             raise table.error(rows[0], column, f"expected {allowed}, found {found}")
         return numbers[:, None]
 
@@ -226,7 +228,9 @@ def _each(
 ) -> np.ndarray:
     """`convert` on every pixel, a few rows at a time; bytes go through a table."""
     if values.dtype == np.uint8:
-        convert = convert(np.arange(256)).astype(dtype).__getitem__
+        from teachuse.data.whole import looked_up  # numba is slow to load
+
+        return looked_up(convert(np.arange(256)).astype(dtype), values)
     result, rows = np.empty(values.shape, dtype), max(1, (1 << 20) // values.shape[1])
     for first in range(0, len(values), rows):
         result[first : first + rows] = convert(values[first : first + rows])

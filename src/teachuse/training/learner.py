@@ -148,7 +148,7 @@ class Learner:
     def learn(self, stage: str = "Teaching") -> Run:
         """Train on the model, and let the kind fit its widths to what that needed."""
         if start := self.settings.start:
-            return self.teach(self.settings.budget.fit(self._continued(start.design)), stage)
+            return self.teach(self.settings.budget.fit(self._continued(start)), stage)
         self.progress.stage("Designing")
         first = self.recipe.design(self.lesson)
         self.settings.budget.fit(first)  # to refuse before the work, not after
@@ -188,7 +188,8 @@ class Learner:
                 ).merit
         return design.but(**alternatives[int(np.argmax(merits))])
 
-    def _continued(self, design: Design) -> Design:
+    def _continued(self, start: Network) -> Design:
+        design = start.design
         for name, value in self.settings.options.items():
             if name not in self.recipe.changeable and value != getattr(design, name, None):
                 allowed = ", ".join(f"--{n.replace('_', '-')}" for n in self.recipe.changeable)
@@ -196,7 +197,15 @@ class Learner:
                     f"--{name.replace('_', '-')} is fixed by the model; with --from only "
                     f"{allowed} can change"
                 )
-        return design.but(**self.settings.options)
+        design = design.but(**self.settings.options)
+        try:
+            design.layout.checked(start.state)
+        except InputError as error:
+            raise InputError(
+                f"the model does not fit the widths given: its {error}. Give more bits, or train "
+                "anew without --from"
+            ) from None
+        return design
 
     def scores(self, run: Run, codes: Ints, wanted: np.ndarray) -> Scores:
         answers = run.design.model(run.state).use(codes)

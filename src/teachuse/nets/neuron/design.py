@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from teachuse.nets.recipe import Recipe
 
 MAX_NET_BITS = 62
+MAX_SCALE = 1 << 31
 MAX_REGISTER_WORDS = 4_096  # past this a core uses RAM, whatever its lanes
 SMALL_NODE_CELLS = 3_800
 
@@ -31,7 +32,7 @@ class Neuron(Design):
 
     rate: Exact = Field(default=Fraction(1), description="Learning rate, such as 1, 0.1 or 1/8.")
     scale: int = Field(
-        default=1, ge=1, le=1 << 31, description="The integer that stands for a weight of 1."
+        default=1, ge=1, le=MAX_SCALE, description="The integer that stands for a weight of 1."
     )
     weight_bits: int = Field(default=8, ge=2, le=32, description="Bits of each weight.")
     bias_bits: int = Field(default=8, ge=2, le=48, description="Bits of each bias.")
@@ -54,6 +55,8 @@ class Neuron(Design):
             room = int(options.get("input_bits", 1)) + 7 + (int(options["scale"]) - 1).bit_length()
         except (ValueError, TypeError):
             return options  # the field's own check will say what is wrong
+        if "scale" not in given and options["scale"] > MAX_SCALE:
+            raise ValueError(f"--rate is {given['rate']}, but it can have at most nine decimals")
         options.setdefault("weight_bits", min(max(room, 2), 32))
         options.setdefault("bias_bits", options["weight_bits"])
         return options
@@ -66,7 +69,7 @@ class Neuron(Design):
         if (self.rate * self.scale).denominator != 1:
             raise ValueError(
                 f"--rate {self.rate} is not a multiple of 1/{self.scale}, the weights' unit; "
-                "drop --scale or change the rate"
+                f"change the rate, or make the model with --scale {self.rate.denominator}"
             )
         largest_step = self.step * max(1 << self.input_bits, self.bias_gain)
         if max(self.net.bits, largest_step.bit_length(), self.lead.bit_length()) > MAX_NET_BITS:
