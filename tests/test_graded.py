@@ -132,3 +132,18 @@ def test_a_cleared_mlp_can_learn_again():
     model.clear()
     model.teach(np.tile(BIPOLAR, (200, 1)), np.tile(XOR, 200))
     assert model.use(BIPOLAR).y[:, 0].tolist() == XOR.tolist()
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"kind": "adaline", "rate": 0.1, "epochs": 2}, "out of epochs: stopped after 2"),
+        ({"kind": "adaline", "rate": 0.1, "epochs": 200}, "weights that it had had before"),
+        ({"kind": "adaline", "order": "shuffled"}, "had stopped improving"),
+        ({"kind": "adaline", "rate": 1e-9}, "rounded to 0"),
+        ({"kind": "hebb", "rate": 0.25, "fraction_bits": 0}, "rounded to 0"),
+    ],
+)
+def test_training_gives_the_true_reason_for_stopping(csv, options, reason):
+    table = csv(np.column_stack([BIPOLAR, [0, 1, 1, 0]]))
+    assert reason in teachuse.train(table, **options).verdict.reason

@@ -66,6 +66,18 @@ class Run:
     trace: list[dict[str, Any]] | None = None
     curve: list[float] = field(default_factory=list)  # each epoch's error, as it was taught
     pocketed: bool = False  # `state` was picked from those seen, and need not be the last
+    levelled: bool = False  # it stopped early, since the best state was getting no better
+
+    @property
+    def cut_short(self) -> str:
+        """Why it stopped without converging."""
+        if self.levelled:
+            return f"settled: by epoch {self.epochs} the best weights had stopped improving"
+        if self.stopped == "epochs":
+            return f"out of epochs: stopped after {self.epochs}"
+        if self.changed:
+            return f"settled: epoch {self.epochs} ended on weights that it had had before"
+        return f"stuck: by epoch {self.epochs} the state was at its limits"
 
 
 @dataclass
@@ -151,7 +163,7 @@ class Recipe:
         if run.stopped == "converged":
             sign = "found every row still right" if run.changed else "changed nothing"
             return Verdict("converged", f"converged: epoch {run.epochs} {sign}")
-        return Verdict("epochs", f"out of epochs: stopped after {run.epochs}")
+        return Verdict("epochs", run.cut_short)
 
     def traced(
         self, design: Design, answer: Answers, step: Samples, state: State

@@ -157,8 +157,9 @@ def teach(
     best = last if not pocket or at_rest else pocket.state
     if device and not same_state(best, last):
         device.write_state(best)
+    levelled = stopped == "epochs" and epoch < most
     run = Run(design, best, epoch, stopped, model, changed, refused, teacher.trace)
-    return replace(run, curve=curve.points, pocketed=best is not last)
+    return replace(run, curve=curve.points, pocketed=best is not last, levelled=levelled)
 
 
 def _all_right(design: Design, state: State, samples: Samples) -> bool:

@@ -68,7 +68,7 @@ def _failure(wrong: str, design: Circuit, run: Run) -> Verdict:
         wider = min(2 * bits, MAX_WEIGHT_BITS)
         return Verdict("too narrow", f"{wrong}, and weights saturated; try --weight-bits {wider}")
     if run.stopped == "epochs":
-        return Verdict("epochs", f"out of epochs: after {run.epochs}, {wrong}")
+        return Verdict("epochs", f"{run.cut_short}; {wrong}")
     return Verdict("not separable", f"{wrong}, and more epochs would not help; change the wiring")
 
 

@@ -52,6 +52,13 @@ class GradedRecipe(Recipe):
     def verdict(self, samples: Samples, run: Run, retrain: Callable[[Design], Run]) -> Verdict:
         if self.kind is Hebb and run.stopped == "epochs":
             return Verdict("epochs", f"Hebb's rule has summed the rows, {run.epochs} time(s)")
+        at_rest = not run.changed and not run.model.saturated
+        if at_rest and run.design.model(run.state).errors(samples).any():
+            return Verdict(
+                "too narrow",
+                f"stalled: rows are wrong, but every step of epoch {run.epochs} rounded to 0; try "
+                "a larger --rate, or a model with more --fraction-bits",
+            )
         return super().verdict(samples, run, retrain)
 
     def design(self, lesson: Lesson) -> Design:

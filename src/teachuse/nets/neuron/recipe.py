@@ -130,7 +130,7 @@ class NeuronRecipe(Recipe):
             verdict = self._too_narrow(design, samples, run, retrain(_widest(design)))
         else:
             more = "; the rows can be separated, so more --epochs would do" * bool(found.separable)
-            verdict = Verdict("epochs", f"out of epochs: stopped after {run.epochs}{more}")
+            verdict = Verdict("epochs", run.cut_short + more)
         return replace(verdict, reason=verdict.reason + slowly, separable=found.separable)
 
     def _too_narrow(self, design: Neuron, samples: Samples, run: Run, wide: Run) -> Verdict:
