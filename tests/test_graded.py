@@ -147,3 +147,17 @@ def test_a_cleared_mlp_can_learn_again():
 def test_training_gives_the_true_reason_for_stopping(csv, options, reason):
     table = csv(np.column_stack([BIPOLAR, [0, 1, 1, 0]]))
     assert reason in teachuse.train(table, **options).verdict.reason
+
+
+def test_an_mlp_starts_from_a_file_of_two_layers(csv):
+    rows = [(1, 1, -0.5), (1, 1, -1.5), (0, 0, 0), (20, -20, 0, -4.75)]
+    network = teachuse.new("mlp", weights=csv(rows), units="logistic")
+    shown = network.design.report(network.state)
+    assert shown["hidden_biases"] == [-0.5, -1.5, 0] and shown["weights"] == [[20, -20, 0]]
+    model = network.design.model(network.state)
+    assert model.use((BIPOLAR + 1) // 2).y[:, 0].tolist() == XOR.tolist()
+    model.teach(np.array([[0, 1]]), XOR[1:2])  # a step, not a fresh draw
+    assert network.design.report(model.state)["weights"][0][0] == pytest.approx(20, abs=0.1)
+    for wrong in (rows[1:], rows[:3] + rows[2:], [*rows, (1, 2)]):
+        with pytest.raises(teachuse.errors.InputError, match=r"each hidden unit|line 5"):
+            teachuse.new("mlp", weights=csv(wrong))

@@ -8,7 +8,8 @@ from teachuse.errors import InputError
 from teachuse.fixed import exact
 
 
-def read_weights(path: Path) -> list[list[Fraction]]:
+def read_weights(path: Path, layers: int = 1) -> list[list[Fraction]]:
+    """The rows of one layer are of one length."""
     rows = []
     for line, cells, _ in read_rows(path):
         row = []
@@ -22,7 +23,7 @@ def read_weights(path: Path) -> list[list[Fraction]]:
                     "a weight. The file has no header: each line is a neuron's weights, then its "
                     "bias."
                 ) from None
-        if rows and len(row) != len(rows[0]):
-            raise InputError(f"{path}, line {line}: {len(row)} numbers, not {len(rows[0])}")
+        if rows and len(row) != len(rows[-1]) and not (layers := layers - 1):
+            raise InputError(f"{path}, line {line}: {len(row)} numbers, not {len(rows[-1])}")
         rows.append(row)
     return rows

@@ -29,9 +29,10 @@ def new(
     if weights is None:
         network = Network.of(nets.design(kind, **options))
     else:
-        rows = read_weights(path) if path else weights
+        made = nets.design_class(kind)
+        rows = read_weights(path, made.weight_layers) if path else weights
         given = {name: value for name, value in options.items() if value is not None}
-        design, state, rounding = nets.design_class(kind).from_weights(rows, given)  # type: ignore[arg-type]
+        design, state, rounding = made.from_weights(rows, given)  # type: ignore[arg-type]
         network = Network.of(design, state)
         if rounding:
             progress.note(f"note: {rounding}")

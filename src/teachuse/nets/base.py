@@ -87,6 +87,7 @@ class Design(BaseModel):
     circuit_only: ClassVar[set[str]] = {"lanes"}
 
     file_options: ClassVar[tuple[str, ...]] = ()  # a user may give these as a file's name
+    weight_layers: ClassVar[int] = 1  # in a file for `new --weights`
     tasks: ClassVar[tuple[Task, ...]] = ("labels",)  # what the kind can learn
 
     kind: str

@@ -1,15 +1,14 @@
 """Parameters of the multilayer perceptron."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
-from teachuse.errors import InputError
 from teachuse.fixed import Format, index_bits
-from teachuse.nets.base import MAX_NODES, Exact, Model
+from teachuse.nets.base import MAX_NODES, Design, Exact, Model
 from teachuse.nets.delta.design import LOSS, MAX_PRODUCT_BITS, Loss, Numeric
 from teachuse.state import Layout, Region, State
 
@@ -26,6 +25,7 @@ class Mlp(Numeric):
     """
 
     whole_bits = 4
+    weight_layers = 2
 
     kind: Literal["mlp"] = "mlp"  # type: ignore[assignment]
     hidden: int = Field(default=8, ge=1, le=MAX_NODES, description="Units in the hidden layer.")
@@ -110,8 +110,12 @@ class Mlp(Numeric):
         return [hidden, f"For each unit, {first}", *others, back]
 
     @classmethod
-    def from_weights(cls, rows: Any, options: dict[str, Any]) -> NoReturn:
-        raise InputError("--weights is for a single layer; teach an mlp with `teachuse train`")
+    def from_weights(
+        cls, rows: Sequence[Sequence[Any]], options: dict[str, Any]
+    ) -> tuple[Design, State, str | None]:
+        from teachuse.nets.mlp.weights import with_weights
+
+        return with_weights(cls, rows, options)
 
     @classmethod
     def recipe(cls) -> "Recipe":
