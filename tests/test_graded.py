@@ -161,3 +161,19 @@ def test_an_mlp_starts_from_a_file_of_two_layers(csv):
     for wrong in (rows[1:], rows[:3] + rows[2:], [*rows, (1, 2)]):
         with pytest.raises(teachuse.errors.InputError, match=r"each hidden unit|line 5"):
             teachuse.new("mlp", weights=csv(wrong))
+
+
+@pytest.mark.parametrize(
+    ("kind", "inputs", "bits"), [("adaline", 24, 1), ("adaline", 4, 8), ("mlp", 4, 8)]
+)
+def test_a_blank_net_learns_numbers_at_its_default_rate(kind, inputs, bits):
+    made = teachuse.new(kind, inputs=inputs, input_bits=bits, target_bits=9).design
+    x = np.random.default_rng(0).integers(0, 1 << bits, (3_000, inputs))
+    wanted, model = (x[:, 0] - x[:, 1] << 8 - bits), made.model()
+    model.teach(x, wanted)
+    assert np.abs(model.use(x).y[:, 0] - wanted).mean() < wanted.std() / 5
+
+
+def test_given_weights_apply_to_the_codes_themselves():
+    network = teachuse.new("adaline", weights=[[2, -1, 3]], input_bits=8, target_bits=10)
+    assert network.design.model(network.state).use(np.array([[100, 50]])).y.item() == 153

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, model_validator
 
-from teachuse.fixed import Format, Ints, exact, round_fraction
+from teachuse.fixed import Format, Ints, ceil_div, exact, index_bits, round_fraction
 from teachuse.nets.base import Design, Exact, Model, Task
 from teachuse.nets.programmed import Programmed
 from teachuse.state import Layout, Region, State
@@ -45,6 +45,23 @@ class Graded(Programmed):
             room = max(int(given["weight_bits"]) - min(cls.whole_bits, 4), 0)
             return {"fraction_bits": min(fraction, room), **given}
         return given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_the_codes(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A rate that is given applies to the codes themselves; the default must not diverge."""
+        try:
+            return given if "rate" in given else cls.stable_defaults(given) | given
+        except (KeyError, TypeError, ValueError):
+            return given  # the field's own check will say what is wrong
+
+    @classmethod
+    def stable_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Codes count as numbers of about 1."""
+        points = {"input_point": int(given.get("input_bits", 1)) - 1}
+        if given.get("target_bits") and "target_point" in cls.model_fields:
+            points["target_point"] = int(given["target_bits"]) - 1
+        return points
 
     def check_kind(self) -> None:
         super().check_kind()
@@ -268,6 +285,10 @@ class Hebb(Graded):
         bits += RATE_BITS if unit & unit - 1 else 0
         return {"fraction_bits": min(bits, 24), **given}
 
+    @classmethod
+    def stable_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {}  # it has no error to overshoot
+
     @property
     def activation(self) -> Literal["none"]:
         return "none"
@@ -278,6 +299,16 @@ class Adaline(Numeric):
 
     kind: Literal["adaline"] = "adaline"  # type: ignore[assignment]
     fraction_bits: int = Field(default=16, ge=0, le=24, description="Of a weight and an output.")
+
+    @classmethod
+    def stable_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A step overshoots once the rate passes 1 / the row's squared length."""
+        points = super().stable_defaults(given)
+        word = Format(min(int(given.get("input_bits", 1)), 16), bool(given.get("signed")))
+        point = min(int((points | given)["input_point"]), 16)
+        squares = int(given["inputs"]) * max(word.high, -word.low) ** 2
+        length = ceil_div(squares, 1 << 2 * point) + 1
+        return points | {"rate": Fraction(1, 1 << min(max(index_bits(length), 2), 30))}
 
 
 Loss = Literal["squared", "entropy"]

@@ -23,6 +23,8 @@ def fitted(
     kind: type[Graded], values: list[list[Fraction]], options: dict[str, Any]
 ) -> tuple[Graded, list[list[int]]]:
     """A design whose number format holds the weights, and the weights in that format."""
+    points = [name for name in ("input_point", "target_point") if name in kind.model_fields]
+    options = dict.fromkeys(points, 0) | options
     design = kind(**options)
     if "fraction_bits" not in options and any(v * design.one % 1 for row in values for v in row):
         design = kind(**options, fraction_bits=max(design.fraction_bits, 12))
