@@ -16,6 +16,7 @@ from teachuse.export.module import Module
 from teachuse.packing import to_ints
 from teachuse.stimulus import random_state
 from teachuse.wrappers import wrapper_named
+from teachuse.wrappers.buses.driver import Driver
 from teachuse.wrappers.buses.registers import RegisterMap
 
 BUSES = ["wishbone", "axilite", "axis"]
@@ -205,3 +206,10 @@ def test_the_export_writes_every_file_and_says_how_to_load_spram(tmp_path):
     files = ["n.h", "n_axilite.v", "n_example.c", "n_model.h", "n_registers.md", "n_sim.cpp"]
     assert sorted(path.name for path in done.wrapper if path.exists()) == files
     assert any("n_load" in note for note in done.notes)
+
+
+@pytest.mark.parametrize("classes", [3, 5, 9])
+def test_the_c_example_teaches_a_class_that_exists(classes):
+    for inputs in range(1, 6):
+        network = teachuse.new("tlu", inputs=inputs, classes=classes)
+        assert Driver(Module.of(network)).sample.target.item() < classes

@@ -1,7 +1,7 @@
 """What the C files need beyond the register map: types, the model's state and a sample."""
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,7 +41,9 @@ class Driver:
 
     @property
     def sample(self) -> Samples:
-        return self.module.stimulus(np.random.default_rng(1), 1)
+        sample = self.module.stimulus(np.random.default_rng(1), 1)
+        classes = self.module.design.classes  # a number that is no class would teach nothing
+        return replace(sample, target=sample.target % classes) if classes else sample
 
 
 def c_type(word: Format) -> str:
