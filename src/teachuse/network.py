@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,18 @@ from teachuse.stream import Samples
 FORMAT = 1
 
 
+class Displayed:
+    """In Jupyter it shows a summary and a picture. Plots lie above, so they are found by name."""
+
+    def _repr_html_(self) -> str:
+        return import_module("teachuse.plots.notebook").as_html(self)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": import_module("teachuse.plots.notebook").as_text(self)}
+
+
 @dataclass(frozen=True, eq=False)
-class Network:
+class Network(Displayed):
     design: Design
     state: State
     encoder: Encoder

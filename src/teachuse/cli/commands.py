@@ -28,6 +28,7 @@ app = typer.Typer(
 )
 
 Data = Annotated[Path, Argument(metavar="DATA", help="A table of examples.")]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw it, as .png or .svg.")]
 KINDS = "`teachuse kinds` lists them; or file.py:Class."
 MORE_OPTIONS = "Each kind has design options of its own: `teachuse kinds KIND` lists them."
 COLS = "Names, or positions from 1, with commas and ranges."
@@ -109,6 +110,7 @@ def train(
     order: Annotated[str | None, Option(metavar="file|shuffled", help="Order of rows.")] = None,
     seed: shared.Seed = 0,
     trace: Annotated[bool, Option("--trace", help="Show every step.")] = False,
+    plot: Plot = None,
     board: Annotated[str | None, Option(metavar="B", help="Make it fit this board.")] = None,
     prefer: Annotated[str, Option(metavar="accuracy|speed", help="What to size for.")] = "accuracy",
     max_bytes: Annotated[int | None, Option(metavar="N", help="The most learned state.")] = None,
@@ -139,6 +141,7 @@ def train(
             order=order,  # type: ignore[arg-type]
             seed=seed,
             trace=trace,
+            plot=plot,
             board=board,
             prefer=prefer,
             max_bytes=max_bytes,
@@ -151,7 +154,7 @@ def train(
     if as_json:
         say_json(training.to_dict())
     else:
-        say(f"{of_training(training)}\nSaved       {output}")
+        say(f"{of_training(training)}\nSaved       {output}" + f"\nPlot        {plot}" * bool(plot))
 
 
 @app.command(cls=TakesDesignOptions, epilog=MORE_OPTIONS)
@@ -201,14 +204,16 @@ def predict(
 
 
 @app.command()
-def show(model: shared.Model, as_json: shared.Json = False) -> None:
+def show(model: shared.Model, plot: Plot = None, as_json: shared.Json = False) -> None:
     """Show a model's design, encoder and learned state."""
     network = teachuse.load(model)
-    shown = teachuse.show(network)
+    shown = teachuse.show(model if plot else network, plot=plot)  # by name, to keep it from harm
     if as_json:
         say_json(shown)
     else:
         say(summaries.of_model(shown, network.design, network.design.report(network.state)))
+        if plot:
+            say(f"\nPlot        {plot}")
 
 
 @app.command()

@@ -1,13 +1,20 @@
 """`show`: what a model file holds."""
 
+from pathlib import Path
 from typing import Any
 
 from teachuse.files import PathLike
 from teachuse.network import Network, load
+from teachuse.plots.figure import check_plot
+from teachuse.plots.picture import Picture
 
 
-def show(model: PathLike | Network) -> dict[str, Any]:
+def show(model: PathLike | Network, *, plot: PathLike | None = None) -> dict[str, Any]:
+    """`plot` names a .png or .svg file for a picture of the learned state."""
     network = load(model)
+    if plot is not None:
+        check_plot(plot, None if isinstance(model, Network) else Path(model))
+        Picture(network).save(plot)
     design, encoder = network.design, network.encoder
     return {
         "kind": design.kind,

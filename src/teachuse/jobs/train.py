@@ -1,5 +1,7 @@
 """`train`: from a table to a model file."""
 
+import warnings
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
@@ -14,15 +16,17 @@ from teachuse.data.pictures import image_shape
 from teachuse.data.read import Data, read_table
 from teachuse.data.table import Columns
 from teachuse.devices import is_board, simulator_class
-from teachuse.errors import FitError, InputError, ToolError
+from teachuse.errors import FitError, InputError, TeachuseError, ToolError
 from teachuse.files import PathLike, check_output
 from teachuse.fixed import Ints
 from teachuse.fpga.boards import Board, find_board
 from teachuse.fpga.fit import fitted_to
 from teachuse.jobs.on_board import connect, load_onto
 from teachuse.nets.base import Design
-from teachuse.nets.recipe import Budget, Recipe
+from teachuse.nets.recipe import Budget, Recipe, Run
 from teachuse.network import Network, load
+from teachuse.plots.figure import check_plot
+from teachuse.plots.picture import Picture
 from teachuse.progress import SILENT, Progress
 from teachuse.stream import UNSUPERVISED
 from teachuse.training.choice import Trial, candidates, choose
@@ -32,6 +36,7 @@ from teachuse.training.report import Training
 from teachuse.training.splits import held_out
 
 COARSER_BITS = (8, 6, 5, 4, 3)
+RETRACED_ROWS, RETRACED_STEPS = 256, 30_000
 
 
 def train(
@@ -53,6 +58,7 @@ def train(
     balance: bool = True,
     seed: int = 0,
     trace: bool = False,
+    plot: PathLike | None = None,
     from_model: PathLike | Network | None = None,
     board: Any = None,
     prefer: Any = "accuracy",
@@ -65,7 +71,8 @@ def train(
 ) -> Training:
     """Learn a table on the device `on`, and save the model to `output` if that is given.
 
-    `options` are design options, such as `theta=0.2` or `weight_bits=12`.
+    `options` are design options, such as `theta=0.2` or `weight_bits=12`. `plot` names a
+    .png or .svg file for a picture of the training.
     """
     options = {name: value for name, value in options.items() if value is not None}
     start = None if from_model is None else load(from_model)
@@ -74,6 +81,9 @@ def train(
     roles = Roles(target, ignore, positive, group, time)
     if output:
         check_output(Path(output), *(p for p in (data, test) if isinstance(p, str | Path)))
+    if plot is not None:
+        files = (data, test, from_model, output)
+        check_plot(plot, *(p for p in files if isinstance(p, str | Path)))
     if on.lower() != "model" and not is_board(on) and (reason := simulator_class(on).missing()):
         raise ToolError(reason)
     if start and kind and kind.lower() != start.design.kind:
@@ -131,11 +141,39 @@ def train(
         validation=trial.validation,
         test=learner.scores(run, *unseen[learner]) if learner in unseen else None,
         choice=choice,
+        start=start.state if start else None,
+        retrace=_retrace(learner, run),
     )
     dataset.notes.extend(training.warnings())
     if output:
         training.network.save(output)
+    if plot is not None:
+        progress.stage("Drawing")
+        _draw(training, plot, output)
     return training
+
+
+def _retrace(learner: Learner, run: Run) -> Callable[[], Run] | None:
+    """The same teaching again, step by step, for a picture that may never be asked for."""
+    rows = len(learner.samples)
+    if run.design.inputs != 2 or rows > RETRACED_ROWS or rows * run.epochs > RETRACED_STEPS:
+        return None
+    quiet = Learner(learner.recipe, learner.dataset, learner.settings)
+    return partial(quiet.teach, run.design, trace=True)
+
+
+def _draw(training: Training, plot: PathLike, saved: PathLike | None) -> None:
+    try:
+        Picture(training).save(plot)
+    except Exception as error:  # whatever it is, it must not cost the user the model
+        if not saved:
+            warnings.warn(f"the picture was not drawn: {error}", stacklevel=3)
+            return
+        kind = InputError if isinstance(error, InputError) else TeachuseError
+        raise kind(
+            f"the model is saved as {saved}, and `teachuse show --plot` can draw it, but this "
+            f"picture failed: {error}"
+        ) from error
 
 
 def _budget(board: Board | None, max_bytes: int | None, prefer: Any) -> Budget:

@@ -1,1 +1,1 @@
-"""Pictures of results. Each takes plain numbers; matplotlib is imported only to draw."""
+"""Pictures of models and results. matplotlib is imported only to draw."""

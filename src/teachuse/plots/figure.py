@@ -1,16 +1,20 @@
 """The figure that every plot draws on, and its file."""
 
 import io
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from teachuse.errors import InputError
 from teachuse.files import PathLike, check_output, write_files
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure, SubFigure
 
 # Lines differ in dashes and markers as well as colour, so they can be told apart in grey.
 LINES: tuple[dict[str, Any], ...] = (
@@ -30,28 +34,82 @@ _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
 }
 _METADATA: dict[str, dict[str, Any]] = {".png": {}, ".svg": {"Date": None}}
+_LAYOUT_STEPS = 100_000  # across a figure
+# For scripts that matplotlib's own font lacks, if they are installed.
+_OTHER_FONTS = ("Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One part of a picture, and the inches that it needs."""
+
+    draw: "Callable[[SubFigure], None]"
+    width: float = 4.6
+    height: float = 3.6
+
+
+def cut(text: str, most: int = 18) -> str:
+    """The user's text on one short line. Names often differ only at the end, so that is kept."""
+    if len(text) > most:
+        text = f"{text[: most - 1 - most // 3]}…{text[-(most // 3) :]}"
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def check_plot(file: PathLike, *inputs: PathLike | None) -> None:
     """Refuse a file that cannot be written, before any long work."""
     if Path(file).suffix.lower() not in _METADATA:
         raise InputError(f"--plot is {file}, but its name should end in .png or .svg")
+    if any(other and Path(other).resolve() == Path(file).resolve() for other in inputs):
+        raise InputError(f"{file} is also the model or an input; change --plot.")
     try:
         check_output(Path(file), *inputs)
     except InputError as error:
         raise InputError(str(error).replace(" -o", " --plot")) from None
 
 
+def _fix_layout(drawn: "Figure") -> None:
+    """The solver's last digits vary from run to run, and an SVG's ids are hashes of them."""
+
+    def snapped(box: Any) -> Any:
+        # Not + 0.5, since round positions would then be ties.
+        return np.floor(box.get_points() * _LAYOUT_STEPS + 0.4321) / _LAYOUT_STEPS
+
+    if engine := drawn.get_layout_engine():
+        engine.execute(drawn)
+    drawn.set_layout_engine(None)
+    parts = list(drawn.subfigs)
+    for part in parts:
+        parts.extend(part.subfigs)
+        part.bbox_relative.set_points(snapped(part.bbox_relative))
+    for axes in drawn.axes:
+        box = axes.get_position(original=True)
+        box.set_points(snapped(box))
+        axes.set_position(box)
+
+
 @contextmanager
-def figure(file: PathLike, inches: tuple[float, float] = (6.4, 4.2)) -> Iterator["Figure"]:
-    """Draw inside the block; the file is written at its end. It needs no display."""
-    from matplotlib import style
+def canvas(
+    picture: io.BytesIO, suffix: str, inches: tuple[float, float], dpi: int = 150
+) -> Iterator["Figure"]:
+    """Draw inside the block; `picture` is filled at its end. It needs no display."""
+    from matplotlib import font_manager, style
     from matplotlib.figure import Figure
 
-    check_plot(file)
-    suffix, picture = Path(file).suffix.lower(), io.BytesIO()
-    with style.context(["default", _STYLE]):
-        drawn = Figure(figsize=inches, layout="constrained")
+    installed = font_manager.get_font_names()
+    fonts = {"font.family": ["sans-serif", *(name for name in _OTHER_FONTS if name in installed)]}
+    with style.context(["default", _STYLE, fonts]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        drawn = Figure(figsize=inches, dpi=dpi, layout="constrained")
         yield drawn
-        drawn.savefig(picture, format=suffix[1:], dpi=150, metadata=_METADATA[suffix])
+        _fix_layout(drawn)
+        drawn.savefig(picture, format=suffix[1:], dpi=dpi, metadata=_METADATA[suffix])
+
+
+@contextmanager
+def figure(file: PathLike, inches: tuple[float, float] = (6.4, 4.2)) -> Iterator["Figure"]:
+    """A canvas whose picture goes to a file."""
+    check_plot(file)
+    picture = io.BytesIO()
+    with canvas(picture, Path(file).suffix.lower(), inches) as drawn:
+        yield drawn
     write_files({Path(file): picture.getvalue()})

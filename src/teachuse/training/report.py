@@ -1,18 +1,20 @@
 """Everything that `train` found."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 from teachuse.data.table import Table, listed
 from teachuse.nets.recipe import Run, Verdict
-from teachuse.network import Network
+from teachuse.network import Displayed, Network
+from teachuse.state import State
 from teachuse.training.scores import ClusterScores, LabelScores, NumberScores, Scores
 
 NO_SKILL = 0.05  # the share of the variance that it explains
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class Training(Displayed):
     network: Network
     table: Table
     run: Run
@@ -22,6 +24,12 @@ class Training:
     validation: Scores | None
     test: Scores | None
     choice: str | None = None  # why this kind, if the user named none
+    start: State | None = None  # if it went on from a model
+    retrace: Callable[[], Run] | None = field(default=None, repr=False)
+
+    def steps(self) -> list[dict[str, Any]]:
+        """The trace. A small table of two inputs has one even if none was asked for."""
+        return self.run.trace or (self.retrace and self.retrace().trace) or []
 
     @property
     def best_evidence(self) -> tuple[str, Scores]:

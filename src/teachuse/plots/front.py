@@ -1,0 +1,50 @@
+"""The front of a search: the score against size, and against speed."""
+
+from typing import Any
+
+from teachuse.files import PathLike
+from teachuse.plots.figure import figure
+
+_MARKS = (("o", "#0072b2"), ("s", "#d55e00"), ("^", "#009e73"), ("D", "#cc79a7"), ("v", "black"))
+_AXES = {"core_cells": "logic cells in the core", "samples_per_second": "samples a second"}
+
+
+def plot_front(file: PathLike, report: dict[str, Any], board: str) -> None:
+    """`report` is what `tune --json` prints. Points are numbered as the table's rows are."""
+    from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
+
+    measure, front = report["measure"], report["front"]
+    key, scale = f"validation_{measure}", 1 if measure == "rmse" else 100
+    kinds = list(dict.fromkeys(entry["kind"] for entry in (*front, *report["candidates"])))
+    with figure(file, (9.6, 4.6)) as drawn:
+        panels = drawn.subplots(1, 2, sharey=True)
+        for axes, (across, title) in zip(panels, _AXES.items(), strict=True):
+            for n, kind in enumerate(kinds):
+                marker, colour = _MARKS[n % len(_MARKS)]
+                for entries, style in (
+                    (report["candidates"], {"s": 14, "facecolors": "none", "alpha": 0.45}),
+                    (front, {"s": 55, "facecolors": colour}),
+                ):
+                    own = [entry for entry in entries if entry["kind"] == kind]
+                    axes.scatter(
+                        [entry[across] for entry in own],
+                        [scale * entry[key] for entry in own],
+                        marker=marker,
+                        edgecolors=colour,
+                        label=kind if entries is front and axes is panels[0] else None,
+                        **style,
+                    )
+            for number, entry in enumerate(front, 1):
+                spot = entry[across], scale * entry[key]
+                axes.annotate(str(number), spot, xytext=(5, 5), textcoords="offset points")
+            axes.set(xscale="log", xlabel=title)
+            if across == "core_cells":
+                axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+            axes.xaxis.set_minor_formatter(NullFormatter())
+            axes.grid()
+        name = "RMS error" if measure == "rmse" else f"{measure} (%)"
+        panels[0].set_ylabel(f"{name} on {report['rows_scored']} rows")
+        how = "routed" if front[0]["routed"] else "estimated"
+        drawn.suptitle(f"The front on the {board} (filled: {how}; hollow: all, estimated)")
+        drawn.legend(loc="outside lower center", ncols=len(kinds))

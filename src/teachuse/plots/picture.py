@@ -1,0 +1,84 @@
+"""The whole picture of a network or a training: which panels, and where."""
+
+import io
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from teachuse.files import PathLike
+from teachuse.network import Network
+from teachuse.plots import weights
+from teachuse.plots.circuit import circuit_panels
+from teachuse.plots.clusters import art1_panels, kohonen_panels
+from teachuse.plots.figure import Panel, canvas, figure
+from teachuse.plots.plane import LINEAR, plane_panels, step_panels
+from teachuse.plots.results import result_panels
+from teachuse.plots.subject import Subject
+from teachuse.plots.tan import tan_panels
+from teachuse.training.report import Training
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PAGE_WIDTH, TITLE_HEIGHT, MARGIN = 14.5, 0.45, 0.15  # inches
+
+STATE_PANELS: dict[str, Callable[[Subject], list[Panel]]] = {
+    **dict.fromkeys((*LINEAR, "mlp"), weights.layer_panels),
+    "ntuple": weights.ntuple_panels,
+    "hopfield": weights.hopfield_panels,
+    "tan": tan_panels,
+    "circuit": circuit_panels,
+    "kohonen": kohonen_panels,
+    "art1": art1_panels,
+}
+
+
+class Picture:
+    def __init__(self, shown: Network | Training) -> None:
+        subject = Subject(shown)
+        state = STATE_PANELS.get(subject.design.kind, weights.region_panels)(subject)
+        groups = [step_panels(subject), plane_panels(subject) + state, result_panels(subject)]
+        if groups[0]:  # the steps have the weights in their titles
+            groups = [groups[0], plane_panels(subject) + groups[2]]
+        self.title = subject.title
+        self.rows = [row for group in groups for row in _wrapped(group)]
+        self.heights = [max(panel.height for panel in row) for row in self.rows]
+        self.inches = (
+            max(5, *map(_width, self.rows)) + 2 * MARGIN,
+            sum(self.heights) + TITLE_HEIGHT,
+        )
+
+    def draw(self, drawn: "Figure") -> None:
+        drawn.set_layout_engine("constrained", w_pad=0.08, h_pad=0.08)
+        strips = drawn.add_gridspec(len(self.rows) + 1, height_ratios=[TITLE_HEIGHT, *self.heights])
+        heading = drawn.add_subfigure(strips[0])
+        heading.text(0.5, 0.5, self.title, size=13, weight="bold", ha="center", va="center")
+        for n, row in enumerate(self.rows, 1):
+            spare = (self.inches[0] - _width(row)) / 2
+            widths = [spare, *(panel.width for panel in row), spare]
+            strip = drawn.add_subfigure(strips[n], facecolor="none")
+            places = strip.add_gridspec(1, len(widths), width_ratios=widths)
+            for column, panel in enumerate(row, 1):
+                panel.draw(strip.add_subfigure(places[column], facecolor="none"))
+
+    def save(self, file: PathLike) -> None:
+        with figure(file, self.inches) as drawn:
+            self.draw(drawn)
+
+    def png(self, dpi: int) -> bytes:
+        picture = io.BytesIO()
+        with canvas(picture, ".png", self.inches, dpi) as drawn:
+            self.draw(drawn)
+        return picture.getvalue()
+
+
+def _width(row: list[Panel]) -> float:
+    return sum(panel.width for panel in row)
+
+
+def _wrapped(panels: list[Panel]) -> list[list[Panel]]:
+    rows: list[list[Panel]] = []
+    for panel in panels:
+        if not rows or _width([*rows[-1], panel]) > PAGE_WIDTH:
+            rows.append([])
+        rows[-1].append(panel)
+    return rows

@@ -1,0 +1,165 @@
+"""How a training went: its learning curve, and its answers against the truth."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from teachuse.plots.figure import LINES, REFERENCE, Panel, cut
+from teachuse.plots.grids import LETTER, MOST_NAMES, cells, remark, square, tiles
+from teachuse.plots.subject import Subject, first_of, scattered
+from teachuse.training.report import Training
+from teachuse.training.scores import ClusterScores, LabelScores, NumberScores, rounded
+
+if TYPE_CHECKING:
+    from matplotlib.figure import SubFigure
+
+MOST_BARS, MOST_FITS, MOST_POINTS, MOST_PATTERNS = 15, 3, 1_500, 8
+DOTS: dict[str, Any] = {"s": 14, "facecolors": "none", "edgecolors": "#0072b2", "linewidths": 0.7}
+
+
+def result_panels(subject: Subject) -> list[Panel]:
+    if (training := subject.training) is None:
+        return []
+    rows, scores = training.best_evidence
+    if isinstance(scores, NumberScores):
+        found = _fits(subject, scores, rows)
+    elif isinstance(training.train, ClusterScores):
+        found = [_members(subject, training.train)]
+    else:
+        assert isinstance(scores, LabelScores)
+        found = [
+            (_recalled if subject.design.task == "patterns" else _labels)(subject, scores, rows)
+        ]
+    return [_curve(training), *found]
+
+
+def _curve(training: Training) -> Panel:
+    task = training.network.design.task
+    measures = {"numbers": "RMS error", "clusters": "rows that changed cluster (%)"}
+    points = np.array(training.curve) * (1 if task == "numbers" else 100)
+
+    def draw(part: "SubFigure") -> None:
+        axes = part.subplots()
+        line: dict[str, Any] = LINES[0] | (
+            {"markersize": 4} if len(points) <= 40 else {"marker": ""}
+        )
+        axes.plot(np.arange(1, len(points) + 1), points, clip_on=False, **line)
+        axes.set(title="Learning curve", xlabel="epoch", xlim=(0.5, len(points) + 0.5))
+        axes.set(ylabel=measures.get(task, "rows wrong as taught (%)"), box_aspect=0.8, anchor="N")
+        axes.set_ylim(0, 1.05 * points.max() or 1)
+        axes.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=6)
+        axes.grid()
+
+    return Panel(draw, 4.2, 3.5)
+
+
+def _bars(title: str, names: list[str], lengths: np.ndarray, measure: str) -> Panel:
+    def draw(part: "SubFigure") -> None:
+        axes = part.subplots()
+        bars = axes.barh(range(len(names)), lengths, color=LINES[0]["color"])
+        axes.bar_label(bars, fmt="{:.4g}", padding=2, size=8)
+        axes.set_yticks(range(len(names)), names, size=9)
+        axes.set(title=title, xlabel=measure, ylim=(max(len(names), 5) - 0.4, -0.6))
+        axes.locator_params(axis="x", integer=True)
+        axes.margins(x=0.12)
+
+    return Panel(draw, 4.4 + LETTER * max(map(len, names)), 3.9)
+
+
+def _labels(subject: Subject, scores: LabelScores, rows: str) -> Panel:
+    targets, title = subject.encoder.targets, f"{scores.headline} right on {rows} rows"
+    if len(targets) > 1:
+        given = scores.wanted >= 0
+        right = ((scores.wanted == scores.answered) & given).sum(axis=0)
+        shares = 100 * right / np.maximum(given.sum(axis=0), 1)
+        judged = np.flatnonzero(given.any(axis=0))
+        worst = judged[np.argsort(shares[judged], kind="stable")[:MOST_BARS]]
+        names = [cut(targets[n].column) for n in worst]
+        return _bars(title, names, shares[worst], "right (%), the worst targets first")
+    labels = [*targets[0].labels, "?"]
+    counts = scores.confusion(len(labels) - 1)
+    if len(labels) <= MOST_NAMES:
+        counts = counts if counts[:, -1].any() else counts[:, :-1]
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        texts = np.where(counts > 0, counts.astype(str), "")
+        axes = {"row_is": f"true {cut(targets[0].column)}", "column_is": "answer"}
+        return cells(title, shares, labels, labels, texts=texts, **axes)
+    np.fill_diagonal(counts, 0)
+    true, answered = np.nonzero(counts)
+    if not len(true):
+        return remark(title, "No class is taken for another")
+    worst = np.argsort(-counts[true, answered], kind="stable")[:MOST_BARS]
+    names = [f"{cut(labels[true[n]], 14)} → {cut(labels[answered[n]], 14)}" for n in worst]
+    measure = "rows, in the commonest mistakes (true → answer)"
+    return _bars(title, names, counts[true, answered][worst], measure)
+
+
+def _fits(subject: Subject, scores: NumberScores, rows: str) -> list[Panel]:
+    some = scattered(len(scores.wanted), MOST_POINTS)
+
+    def against_truth(n: int, error: float | None) -> Panel:
+        def draw(part: "SubFigure") -> None:
+            axes = part.subplots()
+            axes.scatter(scores.wanted[some, n], scores.answered[some, n], **DOTS)
+            ends = np.array([axes.get_xlim(), axes.get_ylim()])
+            axes.plot(*[[ends.min(), ends.max()]] * 2, label="exact", **REFERENCE)
+            title = f"RMS error {rounded(error)} on {rows} rows" if error is not None else "No rows"
+            name = cut(subject.neurons[n], 24) + first_of(MOST_FITS, len(subject.neurons)) * (
+                n == 0
+            )
+            axes.set(
+                title=title, xlabel=f"true {name}", ylabel="answer", box_aspect=0.8, anchor="N"
+            )
+            axes.legend(loc="upper left")
+
+        return Panel(draw, 4.2, 3.5)
+
+    def along_input(part: "SubFigure") -> None:
+        assert subject.rows
+        axes, table, codes = part.subplots(), subject.rows.some(), subject.rows.codes
+        steps = 2 if subject.design.bipolar else 256
+        grid = np.unique(np.linspace(int(codes.min()), int(codes.max()), steps).round().astype(int))
+        answers = subject.design.model(subject.state).use(grid[:, None])
+        axes.scatter(subject.values(table.codes), table.wanted[:, 0], label="rows", **DOTS)
+        fit = subject.encoder.answered(answers)[:, 0]
+        axes.plot(subject.values(grid[:, None]), fit, color="black", label="answers")
+        axes.set(xlabel=cut(subject.inputs[0], 24), ylabel=cut(subject.neurons[0], 24))
+        axes.set(title="The fit", box_aspect=0.8, anchor="N")
+        axes.legend(loc="best")
+
+    fits = [against_truth(n, error) for n, error in enumerate(scores.rmse_by_target[:MOST_FITS])]
+    return [Panel(along_input, 4.2, 3.5)] * (subject.design.inputs == 1) + fits
+
+
+def _members(subject: Subject, scores: ClusterScores) -> Panel:
+    design, targets = subject.design, subject.encoder.targets
+    count = getattr(design, "clusters", None) or design.y.high + 1
+    labels = targets[0].labels if len(targets) == 1 else []
+    members = scores.members(count, len(labels)) if labels else None
+    sizes, sides = np.array(scores.sizes(count)), getattr(design, "sides", (1, count))
+    title = "Rows in each cluster" + f" ({scores.unmatched:,} in none)" * bool(scores.unmatched)
+    if min(sides) == 1:
+        last = int(np.flatnonzero(sizes).max(initial=0)) + 1
+        if members is None:
+            return cells(title, sizes[None, :last], ["rows"], column_is="cluster")
+        return cells(title, members[:last].T, labels, column_is="cluster")
+    texts = sizes.astype(str)
+    if members is not None:
+        title = title.replace("Rows", "Commonest label (and rows)")
+        letters = int(np.clip(120 // sides[1] - 2, 4, 16))
+        commonest = [cut(labels[row.argmax()], letters) if row.any() else "" for row in members]
+        texts = np.array([f"{label}\n({n})" for label, n in zip(commonest, sizes, strict=True)])
+    texts = np.where(sizes > 0, texts, "").reshape(sides)
+    return cells(title, sizes.reshape(sides), texts=texts, row_is="row", column_is="column")
+
+
+def _recalled(subject: Subject, scores: LabelScores, rows: str) -> Panel:
+    count = min(len(scores.wanted), MOST_PATTERNS)
+    title = f"{scores.headline} of {rows} rows recalled" + first_of(count, len(scores.wanted))
+    recalled = np.where(scores.answered[:count] < 0, 0.5, scores.answered[:count])
+    both = np.vstack([scores.wanted[:count], recalled])
+    names = [f"{what} {n + 1}" for what in ("row", "recall") for n in range(count)]
+    if shape := subject.image or square(subject.design.inputs):
+        return tiles(title, both, shape, names, across=count)
+    paired = np.arange(2 * count).reshape(2, count).T.ravel()
+    return cells(title, both[paired], [names[n] for n in paired], subject.inputs)

@@ -1,0 +1,110 @@
+"""What a picture is of, in the user's own names and units."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from teachuse.data.rules import Categories, Levels, Pixels, Rule, Scaled
+from teachuse.fixed import Floats, Ints
+from teachuse.network import Network
+from teachuse.plots.figure import cut
+from teachuse.training.report import Training
+
+
+class Subject:
+    def __init__(self, shown: Network | Training) -> None:
+        self.training = shown if isinstance(shown, Training) else None
+        self.network = shown.network if isinstance(shown, Training) else shown
+        self.design, self.state = self.network.design, self.network.state
+        self.encoder = self.network.encoder
+        self.image = self.encoder.image.shape if self.encoder.image else None
+
+    @property
+    def title(self) -> str:
+        design = self.design
+        answers = {
+            "labels": counted(design.classes, "class", "classes")
+            if design.classes
+            else counted(design.outputs, "output"),
+            "numbers": counted(design.outputs, "number"),
+            "clusters": counted(getattr(design, "clusters", design.y.high + 1), "cluster"),
+            "patterns": "recalling patterns",
+        }
+        return f"{cut(design.kind, 30)}: {counted(design.inputs, 'input')}, {answers[design.task]}"
+
+    @property
+    def on_codes(self) -> str:
+        """For a title over weights that do not apply to the user's own numbers."""
+        is_scaled = any(isinstance(rule, Scaled) for rule in self.encoder.inputs)
+        return ", on codes" if is_scaled else ""
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        if self.image:
+            return [str(n + 1) for n in range(self.design.inputs)]
+        return [name for rule in self.encoder.inputs for name in _input_names(rule)]
+
+    @cached_property
+    def neurons(self) -> list[str]:
+        """A name for each class or independent node."""
+        targets = self.encoder.targets
+        if len(targets) == 1 and (self.design.classes or self.design.outputs > 1):
+            return targets[0].labels
+        return [target.column for target in targets]
+
+    @cached_property
+    def rows(self) -> "Rows | None":
+        """The training table, if there is one."""
+        if self.training is None:
+            return None
+        table = self.training.table
+        wanted = self.encoder.wanted(table, strict=False)
+        return Rows(self.encoder.codes(table, self.design.x), wanted)
+
+    @cached_property
+    def _scales(self) -> Floats:
+        pairs = [
+            (rule.offset, rule.step)
+            if isinstance(rule, Pixels) or (isinstance(rule, Scaled) and n == 0)
+            else (0, 1)
+            for rule in self.encoder.inputs
+            for n in range(rule.width)
+        ]
+        return np.array(pairs, float).T
+
+    def values(self, codes: np.ndarray) -> Floats:
+        """Codes, with the inputs on the last axis, in the units of the user's columns."""
+        offset, step = self._scales
+        return offset + codes * step
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    codes: Ints
+    wanted: np.ndarray
+
+    def some(self, most: int = 1_000) -> "Rows":
+        chosen = scattered(len(self.codes), most)
+        return Rows(self.codes[chosen], self.wanted[chosen])
+
+
+def scattered(count: int, most: int) -> Ints:
+    """At most so many row numbers; not evenly spaced, since a table may have a period."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def first_of(shown: int, count: int) -> str:
+    return f" (the first {shown} of {count:,})" if count > shown else ""
+
+
+def _input_names(rule: Rule) -> list[str]:
+    if isinstance(rule, Levels):
+        return [f"{rule.column} ≥ {level:.4g}" for level in rule.thresholds]
+    if isinstance(rule, Categories):
+        return [f"{rule.column} = {value or '?'}" for value in rule.values]
+    return [rule.column, f"{rule.column} missing"][: rule.width]
