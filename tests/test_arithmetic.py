@@ -191,3 +191,9 @@ def test_a_format_that_does_not_suit_names_the_option_to_change(csv, and_csv):
         teachuse.train(and_csv, from_model=start, weight_bits=4)
     with pytest.raises(InputError, match="with --bipolar"):
         teachuse.train(csv([(1, 1, 1), (1, -1, -1)]), from_model=start)
+
+
+@pytest.mark.parametrize("named", ["a tlu", "an adaline", "an mlp"])
+def test_messages_give_a_kind_its_article(named):
+    with pytest.raises(InputError, match=f"^{named} needs --inputs"):
+        teachuse.new(named.split()[1])

@@ -18,6 +18,7 @@ from teachuse.network import Network
 from teachuse.state import State
 from teachuse.stimulus import random_samples
 from teachuse.stream import Answers, Port, Samples, Terminal
+from teachuse.wording import a_kind
 
 BLANK = "powers up blank"
 RAW = "takes raw values"
@@ -148,7 +149,7 @@ class Module:
         """The opening comment holds none of the user's own text."""
         design, terminal = self.design, self.design.terminal
         paragraphs = [
-            f"{self.name}: a {design.kind} made by teachuse (design {design.identity}). "
+            f"{self.name}: {a_kind(design.kind)} made by teachuse (design {design.identity}). "
             f"It {self.powers_up}. {self.name}_ports.md describes every port.",
             " ".join(design.rule()).translate(str.maketrans({"·": "*", "≥": ">=", "≤": "<="})),
             f"A sample is {terminal.inputs} code(s) of {terminal.x}, in {terminal.beats} beat(s) "

@@ -14,6 +14,7 @@ from teachuse.nets.base import Design
 from teachuse.network import Network
 from teachuse.state import Layout, Region
 from teachuse.stream import UNSUPERVISED, Terminal
+from teachuse.wording import a_kind
 
 _MEANINGS = {
     "in_valid": "A beat is offered. It moves at a clock edge where `in_ready` is high too",
@@ -187,7 +188,8 @@ def port_sheet(module: Module) -> str:
     wake = f" `in_ready` stays low for {WAKE_CYCLES} cycles after power-up, while RAM wakes."
     sections = [
         f"# {module.name}",
-        f"A {design.kind} made by teachuse (design `{design.identity}`). It {module.powers_up}.",
+        f"{a_kind(design.kind).capitalize()} made by teachuse (design `{design.identity}`). "
+        f"It {module.powers_up}.",
         "\n".join(f"- {sentence}" for sentence in design.rule()),
         "## Ports",
         _table(["Port", "Way", "Bits", "Meaning"], ports),

@@ -26,6 +26,7 @@ from teachuse.errors import InputError
 from teachuse.fixed import Flags, Format, ceil_div, exact, index_bits
 from teachuse.state import Layout, State
 from teachuse.stream import Samples, Task, Terminal
+from teachuse.wording import a_kind
 
 if TYPE_CHECKING:
     from teachuse.gateware.terminal import Core
@@ -287,7 +288,7 @@ class Design(BaseModel):
     ) -> tuple["Design", State, str | None]:
         """For `new --weights`: the design, its state, and a note if rounding changed anything."""
         kind = cls.model_fields["kind"].default
-        raise InputError(f"a {kind} takes no --weights; teach it with `teachuse train`")
+        raise InputError(f"{a_kind(kind)} takes no --weights; teach it with `teachuse train`")
 
     def report(self, state: State) -> dict[str, Any]:
         """What `show` says of the learned state, as JSON values."""
@@ -382,7 +383,7 @@ def _explain(error: ValidationError, kind: str) -> str:
         return message
     option = "--" + str(problem["loc"][0]).replace("_", "-")
     if problem["type"] == "missing":
-        return f"a {kind} needs {option}"
+        return f"{a_kind(kind)} needs {option}"
     if problem["type"] == "extra_forbidden":
-        return f"{option} does not apply to a {kind}"
+        return f"{option} does not apply to {a_kind(kind)}"
     return f"{option} is {problem['input']}, but {message.replace('Input', 'it', 1)}"

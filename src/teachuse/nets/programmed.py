@@ -8,6 +8,7 @@ from teachuse.blocks import SHIFT_REGISTER_BITS, WORD_BITS
 from teachuse.errors import InputError
 from teachuse.nets.base import Design, Memory, Timing
 from teachuse.state import State
+from teachuse.wording import a_kind
 
 if TYPE_CHECKING:
     from teachuse.gateware.programmed import ProgrammedCore
@@ -44,7 +45,7 @@ class Programmed(Design):
         from teachuse.gateware.programmed import ProgrammedCore
 
         if (program := self.program()) is None:
-            raise InputError(f"a {self.kind} is a model alone so far: it has no core to run")
+            raise InputError(f"{a_kind(self.kind)} is a model alone so far: it has no core to run")
         return ProgrammedCore(self, state, program, frozen=frozen, dsps=self.dsps)
 
     @cached_property

@@ -17,6 +17,7 @@ from teachuse.proofs.solver import Deadline
 from teachuse.proofs.specification import RULES, TABLE_BITS, truth_table
 from teachuse.proofs.subject import Subject
 from teachuse.proofs.waveform import to_vcd
+from teachuse.wording import a_kind
 
 __all__ = ["Proof", "prove"]
 
@@ -125,7 +126,7 @@ def _arithmetic(
         if not rule:
             table = f", and its model is no truth table of {TABLE_BITS} bits or fewer"
             return Finding(
-                "unspecified", f"proofs know no rule for a {kind}{table * module.frozen}"
+                "unspecified", f"proofs know no rule for {a_kind(kind)}{table * module.frozen}"
             )
         if not subject.shows_state:
             return stream.HIDDEN_STATE
