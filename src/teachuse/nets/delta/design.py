@@ -312,7 +312,7 @@ class Adaline(Numeric):
 
 
 Loss = Literal["squared", "entropy"]
-LOSS = Field(default="squared", description="With entropy, the error has no slope in it.")
+LOSS: Any = Field(default="squared", description="With entropy, the error has no slope in it.")
 
 
 class Sigmoid(Graded):
