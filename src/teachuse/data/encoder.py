@@ -171,20 +171,26 @@ class Encoder(BaseModel):
         inputs = [columns[name] for name in self.used]
         if self.image:
             values = pixel_values(table, inputs)
+            if (whole := self.unchanged(values, x)) is not None:
+                return whole
             self.image.note_clipped(values, x, notes)
             return self.image.encode_all(values, x)
         block = table.block(inputs)
-        if block is not None and self.is_plain:
-            with np.errstate(invalid="ignore"):
-                whole = block.astype(x.dtype, order="C", copy=False)
-            if x.holds(whole) and (whole is block or np.array_equal(whole, block)):
-                return whole
+        if block is not None and (whole := self.unchanged(block, x)) is not None:
+            return whole
         codes, start = np.empty((self.width, len(table)), x.dtype), 0
         for rule in self.inputs:
             assert not isinstance(rule, Pixels)
             codes[start : start + rule.width] = rule.encode(table, columns[rule.column], x, notes).T
             start += rule.width
         return np.ascontiguousarray(codes.T)
+
+    def unchanged(self, inputs: np.ndarray, x: Format) -> Ints | None:
+        """The codes of an array of just the inputs, if each value is its own code."""
+        from teachuse.data.whole import as_codes  # numba is slow to load
+
+        plain = (self.image.offset, self.image.step) == (0, 1) if self.image else self.is_plain
+        return as_codes(inputs, x) if plain else None
 
     def pixels(self, table: Table) -> np.ndarray:
         columns = self.locate(table)

@@ -176,7 +176,9 @@ def _two_valued_format(
     values: set[float] = set()
     if block is not None:
         low, high = block.min(), block.max()
-        if low < -1 or high > 1 or not ((block == low) | (block == high)).all():
+        if low < -1 or high > 1:
+            return None
+        if block.dtype.kind != "u" and not ((block == low) | (block == high)).all():
             return None
         values = {float(low), float(high)}
     for column in columns if block is None else []:

@@ -35,11 +35,11 @@ def as_images(
             f"--image needs {math.prod(asked)} input columns side by side, and {table.source} has "
             f"{len(columns)}{'' if together else ', with others among them'}"
         )
-    shape = shape or (_guessed_shape(columns) if together else None)
+    shape = shape or (_guessed_shape(columns, table.block(columns)) if together else None)
     return (shape, pixel_values(table, columns)) if shape else None
 
 
-def _guessed_shape(columns: list[Column]) -> Shape | None:
+def _guessed_shape(columns: list[Column], block: np.ndarray | None) -> Shape | None:
     """In a square image, a pixel is like its neighbour, and like the one a line before it."""
     side = math.isqrt(len(columns))
     if side < SMALLEST_GUESSED or side * side != len(columns) or any(c.words for c in columns):
@@ -47,7 +47,8 @@ def _guessed_shape(columns: list[Column]) -> Shape | None:
     some = np.column_stack([c.numbers[:: max(1, len(c) // 300)] for c in columns]).astype(float)
     some -= some.mean(axis=0)
     power = np.mean(some**2)
-    if not power > 0 or any(np.isnan(c.numbers.min()) for c in columns):
+    parts = [c.numbers for c in columns] if block is None else [block]
+    if not power > 0 or any(part.dtype.kind == "f" and np.isnan(part.min()) for part in parts):
         return None
     beside, below, apart = (
         np.mean(some[:, lag:] * some[:, :-lag]) / power for lag in (1, side, side // 2)

@@ -45,9 +45,13 @@ def table_from_arrays(
     targets = [LABEL] if len(labels) == 1 else [f"{LABEL} {n + 1}" for n in range(len(labels))]
     given = [""] * len(parts) if names is None else [tidy(str(name)) for name in names]
     named = zip([*unique_names(given, targets), *targets], [*parts, *labels], strict=True)
+    known = 0 if matrix is None else len(parts)  # to be numbers, by one look at them all
     return Table(
         source,
-        [_column(source, name, part) for name, part in named],
+        [
+            Column(name, part) if n < known else _column(source, name, part)
+            for n, (name, part) in enumerate(named)
+        ],
         has_header=names is not None,
         description="array",
         targets=list(range(len(parts), len(parts) + len(labels))),
@@ -117,5 +121,9 @@ def _column(source: str, name: str, values: Any) -> Column:
         array = array.astype("datetime64[us]")
     builder = ColumnBuilder(source, 1)
     builder.place = "row"
+    if array.dtype == bool:  # spell each value once, not once a row
+        values, which = np.unique(array, return_inverse=True)
+        builder.add(np.arange(len(values)) + 1, [[as_text(value) for value in values.tolist()]])
+        return replace(builder.finish([name])[0][0].take(which), nominal=nominal, declared=declared)
     builder.add(np.arange(len(array)) + 1, [[as_text(value) for value in array.tolist()]])
     return replace(builder.finish([name])[0][0], nominal=nominal, declared=declared)
