@@ -17,8 +17,8 @@ _SCRIPT = [
     "pmuxtree",
     "opt_clean -purge",
     # Or Verilator sees a loop in a wire whose top bits repeat its own sign.
-    "splitnets -driver -format _",
-    "opt_clean -purge",
+    # Twice, since a clean may move a cell's output onto a wire that is not yet split.
+    *["splitnets -driver -format _", "opt_clean -purge"] * 2,
     "attrmap -remove amaranth.decoding -remove enum_base_type -remove unused_bits",
     "attrmap -remove hdlname -remove full_case",
     "attrmap -modattr -remove generator -remove top",
