@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from teachuse.nets import design, register
     from teachuse.network import Network, load
     from teachuse.stream import Answers, Samples
+    from teachuse.tuning.search import tune
 
 __all__ = [
     "Answers",
@@ -58,6 +59,7 @@ __all__ = [
     "serve_lab",
     "show",
     "train",
+    "tune",
     "verify",
     "verilog",
 ]
@@ -81,6 +83,7 @@ _HOMES = {
     "register": "nets",
     "save": "jobs.on_board",
     "serve_lab": "lab.server",
+    "tune": "tuning.search",
 }
 
 

@@ -33,3 +33,20 @@ WithEncoder = Annotated[
     bool, Option("--with-encoder", help="Take raw whole numbers, and scale them in the Verilog.")
 ]
 Pace = Annotated[float | None, Option(metavar="SECONDS", help="Time for each step of the lesson.")]
+Data = Annotated[Path, Argument(metavar="DATA", help="A table of examples.")]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw it, as .png or .svg.")]
+Target = Annotated[
+    str | None,
+    Option(
+        metavar="COLS",
+        help="Names, or positions such as 1,4-6. Default: the last.",
+    ),
+]
+Ignore = Annotated[str | None, Option(metavar="COLS", help="Columns to leave out.")]
+Positive = Annotated[str | None, Option(metavar="LABEL", help="The label that is 1.")]
+Raw = Annotated[bool, Option("--raw", help="Pass whole numbers in unchanged.")]
+Test = Annotated[Path | None, Option(metavar="DATA", help="Rows to score, not learn.")]
+Group = Annotated[str | None, Option(metavar="COL", help="Validate on whole groups.")]
+Time = Annotated[str | None, Option(metavar="COL", help="Validate on the latest rows.")]
+Image = Annotated[str | None, Option(metavar="HxW[xC]", help="The rows are images.")]
+Epochs = Annotated[int | None, Option(metavar="N", help="The most passes to make.")]

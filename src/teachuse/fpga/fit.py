@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from teachuse.blocks import blocks_for
 from teachuse.errors import FitError, InputError
 from teachuse.fpga.boards import BOARDS, Board, Chip
 from teachuse.nets.base import Design
+from teachuse.nets.recipe import Budget
 from teachuse.protocol import Shape
 
 # Estimated shares of the chip's logic cells. Placing gets slow as the chip fills.
@@ -108,3 +112,23 @@ def _greatest(holds: Callable[[int], bool], below: int) -> int:
         middle = (low + high) // 2
         low, high = (middle, high) if holds(middle) else (low, middle)
     return low
+
+
+def budget_for(
+    board: Board | None, max_bytes: int | None = None, prefer: Any = "accuracy"
+) -> Budget:
+    """What training may use."""
+    budget = Budget(max_bytes=max_bytes, prefer=prefer, fit=partial(_within, board, max_bytes))
+    if board is None:
+        return budget
+    chip = board.chip
+    return replace(budget, block_rams=chip.small_blocks, sprams=chip.sprams, is_a_board=True)
+
+
+def _within(board: Board | None, max_bytes: int | None, design: Design) -> Design:
+    if max_bytes is not None and design.layout.bytes > max_bytes:
+        raise FitError(
+            f"this {design.kind} has {design.layout.bytes:,} bytes of state, more than "
+            f"--max-bytes {max_bytes}. Raise that, or drop the options that enlarge it."
+        )
+    return fitted_to(design, board, surely=True).but(dsps=0) if board else design

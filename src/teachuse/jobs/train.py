@@ -19,11 +19,10 @@ from teachuse.devices import is_board, simulator_class
 from teachuse.errors import FitError, InputError, TeachuseError, ToolError
 from teachuse.files import PathLike, check_output
 from teachuse.fixed import Ints
-from teachuse.fpga.boards import Board, find_board
-from teachuse.fpga.fit import fitted_to
+from teachuse.fpga.boards import find_board
+from teachuse.fpga.fit import budget_for
 from teachuse.jobs.on_board import connect, load_onto
-from teachuse.nets.base import Design
-from teachuse.nets.recipe import Budget, Recipe, Run
+from teachuse.nets.recipe import Recipe, Run
 from teachuse.network import Network, load
 from teachuse.plots.figure import check_plot
 from teachuse.plots.picture import Picture
@@ -76,7 +75,7 @@ def train(
     """
     options = {name: value for name, value in options.items() if value is not None}
     start = None if from_model is None else load(from_model)
-    budget = _budget(find_board(board) if board else None, max_bytes, prefer)
+    budget = budget_for(find_board(board) if board else None, max_bytes, prefer)
     settings = Settings(epochs, order, balance, seed, options, start, budget, shifts)
     roles = Roles(target, ignore, positive, group, time)
     if output:
@@ -174,20 +173,3 @@ def _draw(training: Training, plot: PathLike, saved: PathLike | None) -> None:
             f"the model is saved as {saved}, and `teachuse show --plot` can draw it, but this "
             f"picture failed: {error}"
         ) from error
-
-
-def _budget(board: Board | None, max_bytes: int | None, prefer: Any) -> Budget:
-    budget = Budget(max_bytes=max_bytes, prefer=prefer, fit=partial(_within, board, max_bytes))
-    if board is None:
-        return budget
-    chip = board.chip
-    return replace(budget, block_rams=chip.small_blocks, sprams=chip.sprams, is_a_board=True)
-
-
-def _within(board: Board | None, max_bytes: int | None, design: Design) -> Design:
-    if max_bytes is not None and design.layout.bytes > max_bytes:
-        raise FitError(
-            f"this {design.kind} has {design.layout.bytes:,} bytes of state, more than "
-            f"--max-bytes {max_bytes}. Raise that, or drop the options that enlarge it."
-        )
-    return fitted_to(design, board, surely=True).but(dsps=0) if board else design

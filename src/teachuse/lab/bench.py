@@ -10,7 +10,7 @@ from teachuse.device import Device
 from teachuse.devices import SIMULATORS, is_board, open_device
 from teachuse.errors import InputError
 from teachuse.jobs.on_board import load_onto
-from teachuse.lab.waves import waveform
+from teachuse.lab.waves import simulated_apart
 from teachuse.network import Network
 from teachuse.progress import Progress
 from teachuse.state import State
@@ -73,7 +73,7 @@ class Bench:
         if action == "wave":
             with self._lock:
                 last, design = self._last, self._last and self.network.design
-            return waveform(design, *last) if design and last else {"signals": []}
+            return simulated_apart(design, *last) if design and last else {"signals": []}
         if action not in self.actions:
             raise InputError(f"there is no action {action!r}")
         asked = self.actions[action].model_validate_json(body or "{}")

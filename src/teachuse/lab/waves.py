@@ -3,6 +3,8 @@
 from itertools import groupby
 from typing import Any
 
+from joblib.externals.loky import get_reusable_executor
+
 from teachuse.beats import to_beats
 from teachuse.nets.base import Design
 from teachuse.packing import from_ints, to_ints, unpack
@@ -10,6 +12,7 @@ from teachuse.state import State
 from teachuse.stream import Port, Samples
 
 MAX_CYCLES, MAX_WORDS = 12_000, 60_000
+WORKER_SECONDS = 120  # that it waits for more
 SHOWN_WORDS, SHOWN_BEATS = 3, 3
 PINS = ("in_valid", "in_ready", "in_teach", "in_x", "in_target", "out_valid")
 ANSWERS = ("out_y", "out_undecided", "out_net", "out_changed")
@@ -56,7 +59,13 @@ def _spelled(port: Port, value: int) -> str:
     return ",".join(map(str, port.word.from_bits(words)[0].tolist()))
 
 
-def waveform(design: Design, state: State, sample: Samples) -> dict[str, Any]:
+def simulated_apart(design: Design, state: State, sample: Samples) -> dict[str, Any]:
+    """In a process of its own, so that it holds up no step."""
+    worker: Any = get_reusable_executor(max_workers=1, timeout=WORKER_SECONDS)
+    return worker.submit(_waveform, design, state, sample).result()
+
+
+def _waveform(design: Design, state: State, sample: Samples) -> dict[str, Any]:
     """Columns of one cycle or more. A payload is null while its valid bit is low."""
     design = design.with_spram(False)
     taken = design.timing.teach if sample.teach[0] else design.timing.use

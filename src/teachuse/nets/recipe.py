@@ -120,6 +120,10 @@ class Recipe:
         """The kind's demo."""
         return None
 
+    def variants(self, budget: Budget) -> list[dict[str, Any]]:
+        """Options of `train` that trade accuracy for size or speed, for `tune` to try."""
+        return [{}]
+
     def code_bits(self, options: dict[str, Any]) -> int:
         """The width of a scaled number, unless the user gives one; at 1 it becomes levels."""
         return 8

@@ -32,8 +32,8 @@ export class Bench {
   #name;
   #queue = Promise.resolve();
   #latest = new Map();
-  #waveTimer;
-  #waves = 0;
+  #waving = null;
+  #isStale = false;
 
   constructor(page, draw) {
     Object.assign(this, { page, draw });
@@ -73,15 +73,19 @@ export class Bench {
     put(`#${this.page}-source`, frame.source);
     $(`#${this.page}-model`).href = `api/benches/${this.#name}/model`;
     this.draw(frame);
-    // Simulating the pins takes longer than a step, so it waits for a lull.
-    const turn = ++this.#waves;
+    this.#isStale = true;
     $(`#${this.page}-wave`).style.opacity = 0.45;
-    clearTimeout(this.#waveTimer);
-    this.#waveTimer = setTimeout(async () => {
+    this.#waving ??= this.#wave().finally(() => (this.#waving = null));
+  }
+
+  // Simulating the pins takes longer than a step, so one runs at a time, for the latest step.
+  async #wave() {
+    while (this.#isStale) {
+      await new Promise((resume) => setTimeout(resume, 100));
+      this.#isStale = false;
       const wave = await ask(`benches/${this.#name}/wave`, {}).catch((error) => ({ signals: [], why: error.message }));
-      if (turn !== this.#waves) return;
       put(`#${this.page}-wave`, waveform(wave));
-      $(`#${this.page}-wave`).style.opacity = 1;
-    }, 150);
+    }
+    $(`#${this.page}-wave`).style.opacity = 1;
   }
 }

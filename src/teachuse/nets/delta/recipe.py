@@ -9,7 +9,16 @@ import numpy as np
 
 from teachuse.nets.base import Design
 from teachuse.nets.delta.design import Adaline, Graded, Hebb, Sigmoid
-from teachuse.nets.recipe import Example, Lesson, Recipe, Run, Verdict, lesson_table, per_node
+from teachuse.nets.recipe import (
+    Budget,
+    Example,
+    Lesson,
+    Recipe,
+    Run,
+    Verdict,
+    lesson_table,
+    per_node,
+)
 from teachuse.state import State
 from teachuse.stream import Answers, Samples
 
@@ -42,6 +51,9 @@ class GradedRecipe(Recipe):
             self.kind, {}
         )
         return Example(table, options)
+
+    def variants(self, budget: Budget) -> list[dict[str, Any]]:
+        return [{}, {"input_bits": 6, "weight_bits": 16}]
 
     def code_bits(self, options: dict[str, Any]) -> int:
         return 12 if "numbers" in self.kind.tasks else 8

@@ -6,7 +6,7 @@ import numpy as np
 
 from teachuse.nets.base import Design
 from teachuse.nets.delta.recipe import FEW_ROWS, GradedRecipe, power_of_two
-from teachuse.nets.recipe import Example, Lesson, Run, lesson_table
+from teachuse.nets.recipe import Budget, Example, Lesson, Run, lesson_table
 from teachuse.state import State
 from teachuse.stream import Samples
 
@@ -16,6 +16,10 @@ FEWEST_UNITS, MOST_UNITS = 8, 64
 class MlpRecipe(GradedRecipe):
     def example(self) -> Example:
         return Example(lesson_table("xor"))
+
+    def variants(self, budget: Budget) -> list[dict[str, Any]]:
+        small = {"hidden": 4, "weight_bits": 12, "table_bits": 8}
+        return [{}, {"hidden": 16}, {"hidden": 8}, small]
 
     def suited(self, lesson: Lesson, powers: np.ndarray) -> dict[str, Any]:
         rows = len(lesson.samples)

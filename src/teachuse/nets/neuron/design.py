@@ -174,9 +174,13 @@ class Neuron(Design):
             return self.logic_cells()
         if not self.in_ram:
             return self._register_cells(self.dsp_lanes)
-        answers = self.outputs * (2 * self.net.bits + 20) + 5 * self.net.bits * bool(self.classes)
+        answers = self.outputs * (2 * self.net.bits + 20) + 11 * self.net.bits * bool(self.classes)
+        control = 60 + 11 * index_bits(self.layout["weights"].lines)
         return (
-            100 + self._lanes_cells(self.lane_count, self.dsp_lanes) + 8 * self.net.bits + answers
+            control
+            + self._lanes_cells(self.lane_count, self.dsp_lanes)
+            + 8 * self.net.bits
+            + answers
         )
 
     @property

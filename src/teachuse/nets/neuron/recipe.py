@@ -11,7 +11,16 @@ from teachuse.fixed import Format
 from teachuse.nets.base import Design
 from teachuse.nets.neuron.design import MAX_NET_BITS, Neuron, Perceptron
 from teachuse.nets.neuron.separability import least_weights, separability
-from teachuse.nets.recipe import Example, Lesson, Recipe, Run, Verdict, lesson_table, per_node
+from teachuse.nets.recipe import (
+    Budget,
+    Example,
+    Lesson,
+    Recipe,
+    Run,
+    Verdict,
+    lesson_table,
+    per_node,
+)
 from teachuse.state import State
 from teachuse.stream import Answers, Samples
 
@@ -53,6 +62,10 @@ class NeuronRecipe(Recipe):
 
     def example(self) -> Example:
         return Example(lesson_table("and"), {"trace": True})
+
+    def variants(self, budget: Budget) -> list[dict[str, Any]]:
+        narrower = [{"input_bits": bits, "weight_bits": bits + 5} for bits in (6, 4, 3)]
+        return [{}, *narrower, {"input_bits": 1}, {"input_bits": 1, "weight_bits": 5}]
 
     def code_bits(self, options: dict[str, Any]) -> int:
         # A weight must hold several corrections, each as large as an input.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from teachuse.blocks import BLOCK_BITS
+from teachuse.blocks import BLOCK_BITS, SPRAM_BITS, SPRAM_LINES
 from teachuse.nets.base import Design
 from teachuse.nets.ntuple import sizing
 from teachuse.nets.ntuple.design import NTuple
@@ -46,6 +46,11 @@ class NTupleRecipe(Recipe):
 
     def example(self) -> Example:
         return Example(lesson_table("xor"), {"trace": True})
+
+    def variants(self, budget: Budget) -> list[dict[str, Any]]:
+        smaller = [{"prefer": "speed", "max_bytes": most} for most in (32_768, 8_192, 2_048, 512)]
+        room = budget.block_rams * BLOCK_BITS // 8 + budget.sprams * SPRAM_LINES * SPRAM_BITS // 8
+        return [{}, {"prefer": "speed"}, *(v for v in smaller if v["max_bytes"] < room)]
 
     def pixel_bits(self, images: np.ndarray, budget: Budget) -> int:
         some = images[:: max(1, len(images) // 500)].astype(float)

@@ -1,0 +1,109 @@
+"""Commands to look around with."""
+
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import teachuse
+from teachuse.cli import options as shared
+from teachuse.cli import summaries
+from teachuse.cli.output import Bar, say, say_json, table
+from teachuse.cli.training_summary import of_training
+
+app = typer.Typer()
+
+
+@app.command()
+def demo(
+    name: Annotated[
+        str, Argument(metavar="[NAME]", help="and, or, xor, digits, or any kind.")
+    ] = "and",
+    board: shared.Board = "icebreaker",
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="DIR", help="Default: build/NAME-BOARD.")
+    ] = None,
+    flash: Annotated[bool, Option("--flash", help="Write it to the board as well.")] = False,
+    pace: shared.Pace = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Build a bitstream that learns AND as you watch."""
+    wording = {
+        "Training": of_training,
+        "Verification": summaries.of_verification,
+        "Export": summaries.of_export,
+        "Build": summaries.of_build,
+    }
+    with Bar() as bar:
+
+        def tell(step: Any) -> None:
+            if not as_json:
+                bar.hide()
+                say(wording[type(step).__name__](step) + "\n")
+
+        done = teachuse.demo(
+            name, output, board=board, flash=flash, pace=pace, progress=bar, after_each=tell
+        )
+    if as_json:
+        say_json(done.to_dict())
+    else:
+        say("Flashed. Watch the LEDs." if flash else summaries.how_to_flash(done.build))
+
+
+@app.command()
+def lab(
+    port: Annotated[int | None, Option(metavar="N", help="Default: 8642, or any free one.")] = None,
+    browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+    on: Annotated[
+        list[str] | None, Option(metavar="DEVICE", help="Offer serial:PORT or bitstream:DIR too.")
+    ] = None,
+    model: Annotated[
+        Path | None, Option("--model", metavar="MODEL", help="A model to read drawn digits.")
+    ] = None,
+) -> None:
+    """Watch the hardware learn, in a browser."""
+    with suppress(KeyboardInterrupt):
+        teachuse.serve_lab(port, browser=browser, on=on or (), model=model, on_ready=say)
+
+
+@app.command()
+def kinds(
+    kind: Annotated[str | None, Argument(metavar="[KIND]", help="Or file.py:Class.")] = None,
+    as_json: shared.Json = False,
+) -> None:
+    """List the kinds of network, or one kind's options."""
+    found = teachuse.kinds(kind)
+    if as_json:
+        say_json(found[0] if kind else {"kinds": found})
+    else:
+        say(summaries.of_kind(found[0]) if kind else summaries.of_kinds(found))
+
+
+@app.command()
+def boards(as_json: shared.Json = False) -> None:
+    """List the boards."""
+    found = teachuse.boards()
+    if as_json:
+        say_json({"boards": found})
+    else:
+        say(
+            table(
+                [k.replace("_", " ") for k in found[0]], [list(b.values()) for b in found], left=3
+            )
+        )
+
+
+@app.command()
+def doctor(as_json: shared.Json = False) -> None:
+    """Say which tools are at hand, and how to get the others."""
+    findings = teachuse.doctor()
+    ok = all(finding.ok for finding in findings if finding.required)
+    if as_json:
+        say_json({"ok": ok, "tools": list(map(asdict, findings))})
+    else:
+        rows = [("ok" if f.ok else "missing", f.name, f.needed_for, f.detail) for f in findings]
+        say(table(["", "tool", "needed for", ""], rows, left=4))
+    raise typer.Exit(0 if ok else 1)

@@ -1,0 +1,1 @@
+"""Searching for the best designs for a board."""
