@@ -72,25 +72,28 @@ def fitted_to(
         cells, blocks = _needs(design, link=link)
         needs = f"about {cells:,} logic cells and {blocks} block RAMs of 4 kbit"
         needs += f" and {design.sprams} SPRAMs (of {chip.sprams})" * design.in_spram
-        raise refusal(design, board, needs, link=link)
+        raise refusal(design, board, needs, link=link, for_a_table=surely)
     return design
 
 
-def refusal(design: Design, board: Board, needs: str, *, link: bool) -> FitError:
+def refusal(
+    design: Design, board: Board, needs: str, *, link: bool, for_a_table: bool = False
+) -> FitError:
     chip = board.chip
     return FitError(
         f"this {design.kind} does not fit the {board.title}: {'with its link ' * link}it needs "
         f"{needs}, and the {chip.name} has {chip.logic_cells:,} logic cells and {chip.block_rams} "
         f"block RAMs of {chip.block_kbits} kbit. "
-        f"What would fit: {_what_would_fit(design, chip, link)}."
+        f"What would fit: {_what_would_fit(design, chip, link, for_a_table)}."
     )
 
 
-def _what_would_fit(design: Design, chip: Chip, link: bool) -> str:
+def _what_would_fit(design: Design, chip: Chip, link: bool, for_a_table: bool) -> str:
     ways = []
     if folded := _folded(design, chip, link, design.lane_count // 2):
         ways.append(f"--lanes {folded.lanes}")
-    for option in () if ways else ("inputs", "classes", "outputs", "capacity", "weight_bits"):
+    shape = () if for_a_table else ("inputs", "classes", "outputs")  # a table decides these
+    for option in () if ways else (*shape, "hidden", "clusters", "capacity", "weight_bits"):
 
         def fits_with(value: int, option: str = option) -> bool:
             try:

@@ -10,7 +10,8 @@ from teachuse import nets
 from teachuse.errors import InputError
 from teachuse.fixed import Floats, Ints
 from teachuse.lab.bench import QUICK, Asked, Bench, Devices, Frame
-from teachuse.lab.points import BITS, GRID, preset, side_of, space_of
+from teachuse.lab.points import BITS, GRID, preset, space_of
+from teachuse.lab.views import is_linear, picture, plain, text, words
 from teachuse.nets.base import Design
 from teachuse.nets.neuron.separability import separability
 from teachuse.network import Network
@@ -35,7 +36,7 @@ KINDS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 }
 ADJUSTABLE = ("theta", "rate", "weight_bits")
 MAX_POINTS, TABLED_POINTS = 250, 4
-SHOWN_WORDS, SHOWN_EPOCHS, CURVE_POINTS = 24, 60, 200
+SHOWN_EPOCHS, CURVE_POINTS = 60, 200
 SECONDS = 0.04  # of teaching, before the page hears of it
 NEAR = 0.035
 
@@ -80,7 +81,7 @@ class Plane(Bench):
         alike = kind == self._kind and space_of(places) == self._space
         typed = {name: getattr(asked, name) for name in asked.model_fields_set & set(ADJUSTABLE)}
         options = (self._options if alike else {}) | typed
-        options = {name: text.replace(",", ".") for name, text in options.items() if text}
+        options = {name: typed.replace(",", ".") for name, typed in options.items() if typed}
         self._begin(kind, options, places, labels, asked.on or self.on)
 
     def _begin(
@@ -100,7 +101,7 @@ class Plane(Bench):
         self._places, self._labels, self._next, self._conflict = places, labels, 0, []
         self._learned = False
         self._samples = Samples.teaching(self._space.codes(places), labels)
-        if _is_linear(design) and len(set(labels.tolist())) == 2:
+        if is_linear(design) and len(set(labels.tolist())) == 2:
             everywhere = np.ones((len(labels), 1), bool)
             self._conflict = separability(self._samples, None, everywhere).conflict
 
@@ -151,12 +152,12 @@ class Plane(Bench):
         traced = design.recipe().traced(design, answers[-1:], part[-1:], self.state)
         self._step = {
             "point": self._next + len(part) - 1,
-            "x": _text(part.x[-1].tolist()),
-            **{name: _text(traced[name]) for name in ("net", "y", "target")},
+            "x": text(part.x[-1].tolist()),
+            **{name: text(traced[name]) for name in ("net", "y", "target")},
             "right": bool(answers.right(part)[-1, 0]),
             "changed": bool(answers.changed[-1]),
         }
-        weights = _text([*traced["weights"], traced["bias"]]) if _is_linear(design) else ""
+        weights = text([*traced["weights"], traced["bias"]]) if is_linear(design) else ""
         if len(self._samples) <= TABLED_POINTS:
             after = f"\n{weights}" if weights and answers.changed[-1] else ""
             self._epochs[-1].append(f"{self._step['net']} → {self._step['y']}{after}")
@@ -168,14 +169,14 @@ class Plane(Bench):
         answers = self.survey(samples.x)
         right, first = answers.right(samples)[:, 0], len(self._wrong) - len(self._epochs)
         if len(samples) <= TABLED_POINTS:
-            columns = [_text(x) for x in samples.x.tolist()]
+            columns = [text(x) for x in samples.x.tolist()]
         else:
-            columns = ["(w₁, w₂, b) after it"] * _is_linear(design)
+            columns = ["(w₁, w₂, b) after it"] * is_linear(design)
         stride = -(-len(self._wrong) // CURVE_POINTS) or 1
         return {
             "kind": design.kind,
             "settings": {
-                name: self._options.get(name) or _text(_plain(getattr(design, name)))
+                name: self._options.get(name) or text(plain(getattr(design, name)))
                 for name in ADJUSTABLE
                 if name in type(design).model_fields
             },
@@ -189,8 +190,8 @@ class Plane(Bench):
                     zip(self._places.tolist(), self._labels.tolist(), right.tolist(), strict=True)
                 )
             ],
-            **self._picture(),
-            **self._words(),
+            **picture(self, self._space),
+            **words(design, self.state, self._before),
             "step": self._step,
             "steps": self._steps,
             "epoch": len(self._wrong),
@@ -215,55 +216,6 @@ class Plane(Bench):
         if not rows:
             return "Click to place points."
         return f"{wrong} of {rows} points wrong." if wrong else f"All {rows} points are right."
-
-    def _picture(self) -> Frame:
-        design: Any = self.network.design
-        if not _is_linear(design):
-            answers = self.survey(self._space.every_code())
-            cells = np.where(answers.undecided, "?", answers.y.astype("U1"))
-            return {"side": self._space.side, "cells": "".join(cells.ravel().tolist())}
-        shown, theta = design.report(self.state), float(getattr(design, "theta", 0))
-        weights, bias = np.array(shown["weights"][0]), shown["biases"][0]
-        if not weights.any():  # there is no line, and one answer holds everywhere
-            answer = self.survey(np.zeros((1, 2), int))
-            return {"side": 1, "cells": "?" if answer.undecided[0, 0] else str(answer.y[0, 0])}
-        low = side_of(self._space, -weights, theta + bias)
-        high = side_of(self._space, weights, theta - bias)
-        return {"regions": [low[0], high[0]], "lines": [low[1], high[1]]}
-
-    def _words(self) -> Frame:
-        """The first of the learned words, as numbers and as bits."""
-        design, words = self.network.design, []
-        for region in (r for r in design.layout.regions if r.is_weights):
-            now, before = (state[region.name].ravel() for state in (self.state, self._before))
-            unit = getattr(design, "scale", None) or getattr(design, "one", 1)
-            for n, word in enumerate(now[: SHOWN_WORDS - len(words)].tolist()):
-                name = f"{region.name}[{n}]"
-                if _is_linear(design):
-                    name = "b" if region.name == "biases" else f"w{'₁₂'[n]}"
-                bits = f"{word & (1 << region.word.bits) - 1:0{region.word.bits}b}"
-                changed = bool(word != before[n])
-                words.append(
-                    {"name": name, "value": _text(word / unit), "bits": bits, "changed": changed}
-                )
-        return {"words": words, "all_words": design.layout.words}
-
-
-def _is_linear(design: Design) -> bool:
-    return [region.name for region in design.layout.regions] == ["weights", "biases"]
-
-
-def _plain(value: Any) -> Any:
-    """A fraction as a short decimal, if it has one."""
-    return float(value) if 100 % value.denominator == 0 else str(value)
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list):
-        return f"({', '.join(map(_text, value))})"
-    if isinstance(value, float):
-        return f"{value:.0f}" if value % 1 == 0 else f"{value:.3g}"
-    return "?" if value is None else str(value)
 
 
 def warm_up() -> None:

@@ -4,7 +4,6 @@ import hashlib
 import json
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
@@ -23,7 +22,8 @@ from pydantic import (
 from teachuse.blocks import SHIFT_REGISTER_BITS, blocks_for, sprams_for
 from teachuse.device import Device
 from teachuse.errors import InputError
-from teachuse.fixed import Flags, Format, ceil_div, exact, index_bits
+from teachuse.fixed import Flags, Format, exact, index_bits
+from teachuse.nets.costs import Depth, Memory, Timing
 from teachuse.state import Layout, State
 from teachuse.stream import Samples, Task, Terminal
 from teachuse.wording import a_kind
@@ -38,45 +38,6 @@ MAX_INPUTS = 65_536
 MAX_NODES = 4_096
 MAX_STATE_WORDS = 1 << 24
 DEFAULT_LOGIC_CELLS, MAX_LOGIC_CELLS = 8_000, 100_000  # past these, a frozen state stays in ROM
-REGISTER_NS, ADDING_NS, COMPARING_NS = 2.0, 4.5, 7.5  # on an iCE40 HX, routed
-
-
-@dataclass(frozen=True)
-class Timing:
-    """Clock cycles, with samples offered back to back and answers taken at once."""
-
-    use: int  # between answers
-    teach: int  # between answers, at worst
-    latency: int  # from a use's first beat to its answer
-
-
-@dataclass(frozen=True)
-class Depth:
-    """Of a frozen core's logic."""
-
-    levels: int
-    stages: int  # by default
-    compares: bool = False
-
-    def stages_at(self, mhz: float | None) -> int:
-        if mhz is None:
-            return self.stages
-        level_ns = COMPARING_NS if self.compares else ADDING_NS
-        most = int(1_000 / (REGISTER_NS + level_ns))
-        if not 0 < mhz <= most:
-            raise InputError(
-                f"--clock is {mhz:g} MHz, but it can be above 0 and up to {most}. For a faster "
-                f"chip, --stages {self.levels} is the deepest pipeline that helps."
-            )
-        levels_a_stage = min((1_000 / mhz - REGISTER_NS) / level_ns, self.levels)
-        return ceil_div(self.levels, int(levels_a_stage))
-
-
-@dataclass(frozen=True)
-class Memory:
-    width: int
-    depth: int
-    spram: bool = False
 
 
 class Design(BaseModel):

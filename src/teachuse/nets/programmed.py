@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from teachuse.blocks import SHIFT_REGISTER_BITS, WORD_BITS
 from teachuse.errors import InputError
-from teachuse.nets.base import Design, Memory, Timing
+from teachuse.nets.base import Design
+from teachuse.nets.costs import Memory, Timing
 from teachuse.state import State
 from teachuse.wording import a_kind
 

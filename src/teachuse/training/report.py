@@ -62,9 +62,8 @@ class Training(Displayed):
         ]
         if not lost:
             return []
-        return [
-            f"no training row of {listed(lost, 6)} is answered rightly; more such rows may help"
-        ]
+        advice = "; more such rows may help" * bool(self.validation)
+        return [f"no training row of {listed(lost, 6)} is answered rightly{advice}"]
 
     def to_dict(self) -> dict[str, Any]:
         """What `train --json` prints."""

@@ -128,7 +128,7 @@ def _forward(rule: _Rule, layer: Layer, signals: Ints, nets: Ints, outputs: Ints
 
 
 @njit(cache=True, nogil=True)
-def _times_slope(error: int, output: int, shape: int, bits: int) -> int:
+def _times_slope(error: int, output: Any, shape: int, bits: int) -> int:
     one = 1 << bits
     if shape == BIPOLAR:
         return _rounded(error * _rounded(one * one - output * output, bits + 1), bits)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from teachuse.nets.base import Design
-from teachuse.nets.delta.design import Adaline, Graded, Hebb, Sigmoid
+from teachuse.nets.delta.design import Graded
+from teachuse.nets.delta.kinds import Adaline, Hebb, Sigmoid
 from teachuse.nets.recipe import (
     Budget,
     Example,

@@ -24,9 +24,9 @@ class MlpRecipe(GradedRecipe):
     def suited(self, lesson: Lesson, powers: np.ndarray) -> dict[str, Any]:
         rows = len(lesson.samples)
         if lesson.plain and rows <= FEW_ROWS and not lesson.shape.get("target_bits"):
-            hidden = int(np.clip(power_of_two(rows / 2), FEWEST_UNITS, MOST_UNITS))
+            hidden = int(np.clip(int(power_of_two(rows / 2)), FEWEST_UNITS, MOST_UNITS))
             return {"hidden": hidden, "rate": power_of_two(min(1 / powers.mean(), 1 / 4))}
-        hidden = int(np.clip(power_of_two(rows**0.5 / 2), 2 * FEWEST_UNITS, MOST_UNITS))
+        hidden = int(np.clip(int(power_of_two(rows**0.5 / 2)), 2 * FEWEST_UNITS, MOST_UNITS))
         # Each layer's step moves an output by about the rate times its inputs' squared length.
         length = lesson.options.get("hidden", hidden)
         rate = power_of_two(1 / (float(length) + powers.mean()))

@@ -12,7 +12,8 @@ from pydantic import Field, model_validator
 
 from teachuse.blocks import dsps_for
 from teachuse.fixed import Format, Ints, ceil_div, exact, index_bits
-from teachuse.nets.base import Depth, Design, Exact, Model, Timing
+from teachuse.nets.base import Design, Exact, Model
+from teachuse.nets.costs import Depth, Timing
 from teachuse.state import Layout, Region, State
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from teachuse.gateware.constant.logic import Levels, build_sums, largest, looked
 from teachuse.gateware.constant.plan import Plan, plan_sums
 from teachuse.gateware.sums import at_least
 from teachuse.gateware.terminal import Core, named, shape_of
-from teachuse.nets.base import Depth
+from teachuse.nets.costs import Depth
 from teachuse.nets.neuron.design import Neuron
 from teachuse.nets.neuron.smallest import smallest_weights
 from teachuse.state import State

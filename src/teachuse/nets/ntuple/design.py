@@ -8,7 +8,8 @@ from pydantic import BeforeValidator, Field, NonNegativeInt
 
 from teachuse.blocks import WORD_BITS
 from teachuse.fixed import Format, Ints, ceil_div, index_bits
-from teachuse.nets.base import Design, Memory, Model, Timing
+from teachuse.nets.base import Design, Model
+from teachuse.nets.costs import Memory, Timing
 from teachuse.state import Layout, Region, State
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from teachuse.fixed import Format, Ints, ceil_div
-from teachuse.nets.base import Depth, Design, Model, Timing
+from teachuse.nets.base import Design, Model
+from teachuse.nets.costs import Depth, Timing
 from teachuse.state import Layout, Region, State
 
 if TYPE_CHECKING:

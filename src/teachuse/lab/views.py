@@ -1,0 +1,64 @@
+"""A net of two inputs, as the things that the plane page draws."""
+
+from typing import Any
+
+import numpy as np
+
+from teachuse.lab.bench import Bench, Frame
+from teachuse.lab.points import Space, side_of
+from teachuse.nets.base import Design
+from teachuse.state import State
+
+SHOWN_WORDS = 24
+
+
+def picture(bench: Bench, space: Space) -> Frame:
+    """Regions and lines for one neuron, and for other nets the answer in each cell."""
+    design: Any = bench.network.design
+    if not is_linear(design):
+        answers = bench.survey(space.every_code())
+        cells = np.where(answers.undecided, "?", answers.y.astype("U1"))
+        return {"side": space.side, "cells": "".join(cells.ravel().tolist())}
+    shown, theta = design.report(bench.state), float(getattr(design, "theta", 0))
+    weights, bias = np.array(shown["weights"][0]), shown["biases"][0]
+    if not weights.any():  # there is no line, and one answer holds everywhere
+        answer = bench.survey(np.zeros((1, 2), int))
+        return {"side": 1, "cells": "?" if answer.undecided[0, 0] else str(answer.y[0, 0])}
+    low = side_of(space, -weights, theta + bias)
+    high = side_of(space, weights, theta - bias)
+    return {"regions": [low[0], high[0]], "lines": [low[1], high[1]]}
+
+
+def words(design: Design, state: State, earlier: State) -> Frame:
+    """The first of the learned words, as numbers and as bits."""
+    shown: list[Frame] = []
+    for region in (r for r in design.layout.regions if r.is_weights):
+        now, before = (each[region.name].ravel() for each in (state, earlier))
+        unit = getattr(design, "scale", None) or getattr(design, "one", 1)
+        for n, word in enumerate(now[: SHOWN_WORDS - len(shown)].tolist()):
+            name = f"{region.name}[{n}]"
+            if is_linear(design):
+                name = "b" if region.name == "biases" else f"w{'₁₂'[n]}"
+            bits = f"{word & (1 << region.word.bits) - 1:0{region.word.bits}b}"
+            changed = bool(word != before[n])
+            shown.append(
+                {"name": name, "value": text(word / unit), "bits": bits, "changed": changed}
+            )
+    return {"words": shown, "all_words": design.layout.words}
+
+
+def is_linear(design: Design) -> bool:
+    return [region.name for region in design.layout.regions] == ["weights", "biases"]
+
+
+def plain(value: Any) -> Any:
+    """A fraction as a short decimal, if it has one."""
+    return float(value) if 100 % value.denominator == 0 else str(value)
+
+
+def text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"({', '.join(map(text, value))})"
+    if isinstance(value, float):
+        return f"{value:.0f}" if value % 1 == 0 else f"{value:.3g}"
+    return "?" if value is None else str(value)
