@@ -2,13 +2,54 @@
 
 import io
 import os
+import signal
 import sys
+import threading
 from typing import Any
 
 from teachuse.errors import TeachuseError
 
+INTERRUPTED = 130
+
 
 def main() -> None:
+    stopping = _stop_on_signals()
+    try:
+        _run()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except Exception:
+        if not stopping.is_set():  # else it is a library's disguise for the interruption
+            raise
+        sys.exit(INTERRUPTED)
+    finally:  # all is done, and only tidying is left
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _stop_on_signals() -> threading.Event:
+    """SIGTERM acts as Ctrl-C does, so that children end and temporary files go."""
+    stopping = threading.Event()
+
+    def stop(*_: object) -> None:
+        stopping.set()
+        raise KeyboardInterrupt
+
+    def stop_again(lost: Any) -> None:
+        # Python drops an exception in a callback from C, of which Numba's compiler has many.
+        if lost.exc_type is KeyboardInterrupt:
+            threading.Timer(0.05, signal.raise_signal, [signal.SIGTERM]).start()
+        elif not stopping.is_set():
+            sys.__unraisablehook__(lost)
+
+    signal.signal(signal.SIGTERM, stop)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, stop)
+    sys.unraisablehook = stop_again
+    return stopping
+
+
+def _run() -> None:
     from teachuse.cli.commands import app
 
     for stream in (sys.stdout, sys.stderr):

@@ -1,14 +1,17 @@
 """Compiling a core to a shared library with CXXRTL, cached by content."""
 
+import atexit
 import ctypes
 import hashlib
 import os
 import platform
+from contextlib import ExitStack
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from teachuse import tools
-from teachuse.errors import ToolError
+from teachuse.errors import InputError, ToolError
 from teachuse.files import write_files
 
 _FLAGS = ["-std=c++14", "-O3", "-shared", "-fPIC", "-fvisibility=hidden", "-w", "-DNDEBUG"]
@@ -37,7 +40,7 @@ def library_for(
     library = (
         tools.cache_folder() / "compiled" / f"{digest[:32]}.{'dll' if os.name == 'nt' else 'so'}"
     )
-    if not library.exists():
+    if not os.access(library, os.R_OK):
         with tools.scratch() as folder:
             for name, content in {**sources, "shim.cc": shim}.items():
                 (folder / name).write_bytes(content)
@@ -45,8 +48,25 @@ def library_for(
             headers = tools.yosys_share() / "include/backends/cxxrtl/runtime"
             compiler = tools.find_compiler() or ["c++"]
             tools.run([*compiler, *_FLAGS, f"-I{headers}", "shim.cc", "-o", "core.lib"], folder)
-            write_files({library: (folder / "core.lib").read_bytes()})
+            return kept(library, (folder / "core.lib").read_bytes())
     return library
+
+
+def kept(path: Path, content: str | bytes) -> Path:
+    """Where `content` now is: at `path` in the cache or, if that cannot be, in a temporary file."""
+    try:
+        write_files({path: content})
+    except InputError:
+        path = _spare_folder() / path.name
+        write_files({path: content})
+    return path
+
+
+@cache
+def _spare_folder() -> Path:
+    until_exit = ExitStack()
+    atexit.register(until_exit.close)
+    return until_exit.enter_context(tools.scratch())
 
 
 def load_library(path: Path) -> ctypes.CDLL:

@@ -18,7 +18,7 @@ from teachuse.fpga.boards import ADAPTER, Board, baud_suits, find_board
 from teachuse.fpga.families import FAMILIES
 from teachuse.fpga.fit import fitted_to, has_room_for_store, refusal
 from teachuse.fpga.lessons import lesson_player
-from teachuse.fpga.manifest import MANIFEST
+from teachuse.fpga.manifest import MANIFEST, digest
 from teachuse.fpga.netlist import check_netlist
 from teachuse.fpga.shell import SYSTEM, ExportedCore, LessonShell, LinkShell
 from teachuse.fpga.toolchain import Flow, Routed, TooLargeError
@@ -165,7 +165,9 @@ def _publish(
     plain = not (routed.sprams or routed.dsps) and built.clock_mhz == built.board.clock_mhz
     manifest = built.to_dict() | {key: part and part[0] for key, part in parts.items()}
     manifest |= {"family": family, "decompiles": family == "ice40" and plain}
-    contents = dict(filter(None, parts.values())) | {
+    written = dict(filter(None, parts.values()))
+    manifest["sha256"] = {n: digest(c) for n, c in written.items() if isinstance(c, bytes)}
+    contents = written | {
         f"core/{module.name}.v": text,
         f"core/{module.name}_ports.md": port_sheet(module),
         "route.log": (work / "route.log").read_bytes(),

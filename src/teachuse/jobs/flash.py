@@ -25,6 +25,7 @@ def flash(folder: PathLike) -> Path:
     """Write what `build` left in `folder` to the board's flash, and return that file's path."""
     built = Manifest.read(folder)
     file = built.flash_image or built.bitstream
+    content = built.whole(file)
     if built.board not in BOARDS:
         raise InputError(f"{built.board} is your own platform; write {file} with its programmer")
     board, kept = BOARDS[built.board], f"The bitstream is kept in {built.bitstream}."
@@ -37,7 +38,8 @@ def flash(folder: PathLike) -> Path:
     try:
         with tools.scratch() as work:
             # Some programmers tell a file's format by its suffix.
-            copy = shutil.copy(file, work / built.bitstream.name)
+            copy = work / built.bitstream.name
+            copy.write_bytes(content)
             tools.run([*command, str(copy)], work)
     except ToolError as error:
         said, remedy = str(error), programmer_permission()

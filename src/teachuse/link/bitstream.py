@@ -7,7 +7,7 @@ from pathlib import Path
 
 from teachuse import tools
 from teachuse.devices.compiled import CompiledDevice
-from teachuse.devices.cxxrtl import verilog_script
+from teachuse.devices.cxxrtl import kept, verilog_script
 from teachuse.errors import InputError, ToolError
 from teachuse.files import PathLike, write_files
 from teachuse.fpga.boards import BOARDS
@@ -55,7 +55,7 @@ def _decompiled(built: Manifest) -> bytes:
             tools.run_packaged("iceunpack", ["chip.bin", "chip.asc"], folder)
             package = BOARDS[built.board].platform().package.lower()
             command = ["icebox_vlog", "-s", "-p", "chip.pcf", "-d", package, "chip.asc"]
-            write_files({cached: tools.run(command, folder)})
+            cached = kept(cached, tools.run(command, folder))
     text = cached.read_text()
     wrapper = _WRAPPER.format(", ".join(f".{role}({role})" for role in pins))
     return (text[text.index("module chip") :] + wrapper).encode()

@@ -1,6 +1,7 @@
 """Running a search's work on local cores or a Dask cluster, and never twice."""
 
 import json
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
@@ -13,6 +14,7 @@ import joblib
 
 from teachuse.errors import InputError, ToolError
 from teachuse.files import write_files
+from teachuse.processes import end_with
 from teachuse.progress import Progress
 from teachuse.tuning.trials import Result
 
@@ -69,6 +71,8 @@ class Workers:
             return_as="generator_unordered",
             batch_size=1,  # pyright: ignore[reportArgumentType]
             max_nbytes=None,
+            initializer=end_with,
+            initargs=(os.getpid(),),
         )
         try:
             yield from parallel(
