@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
 from teachuse.fixed import Ints
+from teachuse.jit import njit
 from teachuse.training.dataset import Dataset
 
 REACH = 1 / 28  # of the image's side, each way

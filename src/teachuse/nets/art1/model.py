@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from teachuse.fixed import Flags, Ints
+from teachuse.jit import njit
 from teachuse.nets.art1.design import Art1
 from teachuse.nets.base import Model
 from teachuse.state import State

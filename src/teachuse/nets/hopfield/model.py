@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from teachuse.fixed import Flags, Ints
+from teachuse.jit import njit
 from teachuse.nets.base import Model
 from teachuse.nets.hopfield.design import Hopfield
 from teachuse.state import State
