@@ -187,7 +187,7 @@ class Encoder(BaseModel):
 
     def unchanged(self, inputs: np.ndarray, x: Format) -> Ints | None:
         """The codes of an array of just the inputs, if each value is its own code."""
-        from teachuse.data.whole import as_codes  # numba is slow to load
+        from teachuse.whole import as_codes  # numba is slow to load
 
         plain = (self.image.offset, self.image.step) == (0, 1) if self.image else self.is_plain
         return as_codes(inputs, x) if plain else None

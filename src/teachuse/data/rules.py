@@ -228,7 +228,7 @@ def _each(
 ) -> np.ndarray:
     """`convert` on every pixel, a few rows at a time; bytes go through a table."""
     if values.dtype == np.uint8:
-        from teachuse.data.whole import looked_up  # numba is slow to load
+        from teachuse.whole import looked_up  # numba is slow to load
 
         return looked_up(convert(np.arange(256)).astype(dtype), values)
     result, rows = np.empty(values.shape, dtype), max(1, (1 << 20) // values.shape[1])

@@ -22,8 +22,10 @@ from teachuse.files import PathLike
 from teachuse.fixed import Ints
 from teachuse.nets.recipe import Budget, Lesson
 from teachuse.network import Network
+from teachuse.stream import BIT
 from teachuse.training.dataset import Dataset, wishes_of
 from teachuse.training.learner import Learner, Settings
+from teachuse.whole import as_codes
 
 # The first batch of `partial_fit` fixes the scales, so later batches get this much more range.
 STREAM_ROOM, STREAM_EXTRA_BITS = 8, 3
@@ -45,6 +47,10 @@ def _has_text(x: Any) -> bool:
     if not isinstance(cells, np.ndarray) or cells.ndim != 2 or cells.dtype.kind not in "OUS":
         return False
     return any(isinstance(cell, str | bytes) for cell in cells.flat)
+
+
+def _is_matrix(x: Any) -> bool:
+    return type(x) is np.ndarray and x.ndim == 2 and x.size > 0 and x.dtype.kind in "biuf"
 
 
 def _with_spread(learner: Learner) -> Lesson:
@@ -74,6 +80,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):
     network_: Network
     classes_: np.ndarray
     n_iter_: int
+    n_features_in_: int
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -88,13 +95,13 @@ class _Classifier(ClassifierMixin, BaseEstimator):
             checked, names=names if hasattr(self, "feature_names_in_") else None
         )
 
-    def _class_numbers(self, table: Table, y: Any, classes: Any = None) -> Ints:
+    def _class_numbers(self, rows: int, y: Any, classes: Any = None) -> Ints:
         if y is None:
             raise InputError("fitting requires y to be passed, but the target y is None")
         labels = column_or_1d(y, warn=True)
         check_classification_targets(labels)
-        if len(labels) != len(table):
-            raise InputError(f"X has {len(table)} rows, but y has {len(labels)}")
+        if len(labels) != rows:
+            raise InputError(f"X has {rows} rows, but y has {len(labels)}")
         found, numbers = np.unique(labels, return_inverse=True)
         self.classes_ = found if classes is None else unique_labels(classes)
         if len(self.classes_) < 2:
@@ -129,8 +136,9 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         return Learner(recipe, Dataset.encoded(table, fitted, numbers), settings)
 
     def fit(self, X: Any, y: Any) -> Self:
-        table = self._table(X, reset=True)
-        numbers = self._class_numbers(table, y)
+        bits = as_codes(X, BIT) if _is_matrix(X) else None  # every later pass is then over bytes
+        table = self._table(X if bits is None else bits, reset=True)
+        numbers = self._class_numbers(len(table), y)
         learner = self._learner(table, numbers, getattr(y, "name", None), streaming=False)
         run = learner.learn()
         self.network_ = Network(run.design, run.state, learner.dataset.encoder, self._kind)
@@ -145,22 +153,27 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         repeated = not first and classes is not None
         if repeated and not np.array_equal(unique_labels(classes), self.classes_):
             raise InputError("classes is not the same as on the last call to partial_fit")
-        table = self._table(X, reset=first)
-        numbers = self._class_numbers(table, y, classes if first else self.classes_)
         if first:
+            table = self._table(X, reset=True)
+            numbers = self._class_numbers(len(table), y, classes)
             learner = self._learner(table, numbers, getattr(y, "name", None), streaming=True)
             design = learner.recipe.open_ended(_with_spread(learner))
             encoder = learner.dataset.encoder
             self.network_ = Network(design, design.initial_state(), encoder, self._kind)
-        network = self.network_
+        network, codes = self.network_, self._codes(X)
         model = network.design.model(network.state)
-        model.teach(self._codes(table), numbers)
+        model.teach(codes, self._class_numbers(len(codes), y, self.classes_))
         self.network_, self.n_iter_ = replace(network, state=model.state), 1
         return self
 
-    def _codes(self, table: Table) -> Ints:
+    def _codes(self, X: Any) -> Ints:
+        encoder, x = self.network_.encoder, self.network_.design.x
+        whole = _is_matrix(X) and X.shape[1] == encoder.width == self.n_features_in_
+        if whole and (codes := encoder.unchanged(X, x)) is not None:
+            validate_data(self, X, reset=False, skip_check_array=True)
+            return codes
         notes: list[str] = []
-        codes = self.network_.encoder.codes(table, self.network_.design.x, notes)
+        codes = encoder.codes(self._table(X, reset=False), x, notes)
         for note in notes:
             if isinstance(note, Caution):
                 _warn(note)
@@ -169,13 +182,13 @@ class _Classifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """An undecided answer is given as the first class, as `out_y` gives it."""
         check_is_fitted(self, "network_")
-        codes, network = self._codes(self._table(X, reset=False)), self.network_
+        codes, network = self._codes(X), self.network_
         return self.classes_[network.design.model(network.state).use(codes).y[:, 0]]
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The integer net of each class; of two classes, how far the second leads."""
         check_is_fitted(self, "network_")
-        codes, network = self._codes(self._table(X, reset=False)), self.network_
+        codes, network = self._codes(X), self.network_
         nets = network.design.model(network.state).nets(codes).astype(float)
         return nets if nets.shape[1] > 2 else np.diff(nets, prepend=0)[:, -1]
 

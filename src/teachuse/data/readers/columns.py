@@ -55,6 +55,7 @@ class _Text:
 
     mark: str | None = None  # its decimal mark, once known
     plain: bool = True  # so far, every cell was a number as a program writes it
+    commas: bool = False  # but for a decimal comma
     words: dict[str, int] = field(default_factory=dict)
     word_at: dict[int, Ints] = field(default_factory=dict)  # by the first row of a block
     percent_at: dict[int, Flags] = field(default_factory=dict)  # likewise
@@ -78,9 +79,13 @@ class ColumnBuilder:
         self._lines: list[Ints] = []
         self._blocks: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
 
+    def plain_columns(self, mark: str) -> list[bool]:
+        """Those that have held nothing but plain numbers, with this decimal mark if any."""
+        return [text.plain and (mark == "," or not text.commas) for text in self._texts]
+
     @property
-    def plain_columns(self) -> list[bool]:
-        return [text.plain for text in self._texts]
+    def shows_commas(self) -> bool:
+        return self._marks == {","}
 
     @property
     def decimal_mark(self) -> str | None:
@@ -133,7 +138,8 @@ class ColumnBuilder:
             text.codes.add("")
         if text.codes and len(text.codes) <= MOST_CODES:
             text.codes.update(map(str.strip, cells))
-        text.plain &= not text.codes and mark != ","
+        text.plain &= not text.codes
+        text.commas |= mark == ","
         if "_" not in joined and not (mark == "," and "." in joined):
             try:
                 pointed = joined.replace(",", ".").split("\n") if mark == "," else cells

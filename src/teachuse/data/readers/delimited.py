@@ -16,6 +16,8 @@ from teachuse.data.readers.text import TextSource
 from teachuse.data.table import Table
 
 _SAMPLE_CHARACTERS = 1 << 19
+_FOOTER_LINES = 1_000
+_SWAP_MARKS = str.maketrans(",.", ".,")
 
 
 def _first_rows(source: TextSource, lines: Iterator[str]) -> tuple[Dialect, list[Row]]:
@@ -68,8 +70,9 @@ def read(source: TextSource, options: Options) -> Table:
         block, start = list(islice(lines, size)), sample
         while block or start:
             # The first block shows what each column holds, and the last may end in a footer.
-            if not start and len(block) == size and _add_quickly(grid, dialect, block[:-1], at):
-                block, at = block[-1:], at + size - 1
+            quick = size - 1 if len(block) == size else len(block) - _FOOTER_LINES
+            if not start and quick > 0 and _add_quickly(grid, dialect, block[:quick], at):
+                block, at = block[quick:], at + quick
             else:
                 rows = start + list(_rows(source, dialect, block, lines, at) if block else ())
                 grid.add(rows)
@@ -80,7 +83,8 @@ def read(source: TextSource, options: Options) -> Table:
 
 def _add_quickly(grid: Grid, dialect: Dialect, block: list[str], first: int) -> bool:
     """Let NumPy split and convert a block, unless anything in it needs a closer look."""
-    plain, text = grid.builder.plain_columns, "".join(block)
+    commas = grid.builder.shows_commas and dialect.separator != ","
+    plain, text = grid.builder.plain_columns("," if commas else "."), "".join(block)
     if grid.held or not any(plain) or "#" in text or text.isspace():
         return False
     if '"' in text and (block[-1].count('"') % 2 or ' "' in text):
@@ -89,6 +93,8 @@ def _add_quickly(grid: Grid, dialect: Dialect, block: list[str], first: int) -> 
         block = [dialect.prepared(line) for line in block]
     elif dialect != SPACES and block[0].count(dialect.separator) == len(plain):
         block = [line.rstrip(" \n").removesuffix(dialect.separator) for line in block]
+    if commas:  # NumPy knows only the point; text is changed back below
+        block, text = [line.translate(_SWAP_MARKS) for line in block], text.translate(_SWAP_MARKS)
     # A run of plain columns is one field, which keeps wide tables quick.
     runs = [(is_plain, len(list(run))) for is_plain, run in groupby(plain)]
     number = float if any(sign in text for sign in ".eEnN") else np.int64  # twice as quick
@@ -105,6 +111,9 @@ def _add_quickly(grid: Grid, dialect: Dialect, block: list[str], first: int) -> 
         else:
             texts.update(enumerate(rows[f"f{n}"].T.tolist(), at))
         at += count
+    if commas:
+        for n, cells in texts.items():
+            texts[n] = [cell.translate(_SWAP_MARKS) for cell in cells]
     if len(rows) != len(block) or not np.isfinite(numbers).all():
         return False
     grid.builder.add_mixed(np.arange(first, first + len(block)), numbers, texts)

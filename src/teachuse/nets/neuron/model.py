@@ -1,11 +1,12 @@
 """Golden model of the perceptron and the threshold logic unit."""
 
 import numpy as np
-from numba import njit
 
 from teachuse.fixed import Flags, Ints
+from teachuse.jit import njit
 from teachuse.nets.base import Model
 from teachuse.nets.neuron.design import Neuron
+from teachuse.nets.neuron.vector import LANES, eight_dots, one_dot, two_dots
 from teachuse.state import State
 from teachuse.stream import Answers, Samples
 
@@ -43,16 +44,21 @@ class NeuronModel(Model):
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _net(weights: Ints, biases: Ints, n: int, x: Ints, row: int, fits_32_bits: bool) -> int:
-    if fits_32_bits:  # the same sum, but twice as many terms fit a vector register
-        narrow = np.int32(0)
-        for i in range(x.shape[1]):
-            narrow = np.int32(narrow + np.int32(weights[n, i]) * np.int32(x[row, i]))
-        return narrow + biases[n, 0]
-    wide = 0
-    for i in range(x.shape[1]):
-        wide += np.int64(weights[n, i]) * np.int64(x[row, i])
-    return wide + biases[n, 0]
+def _nets(weights: Ints, biases: Ints, x: Ints, row: int, fits_32_bits: bool, nets: Ints) -> None:
+    neurons, inputs = weights.shape
+    summed = inputs - inputs % LANES if fits_32_bits else 0
+    if summed:
+        for n in range(0, neurons - 7, 8):
+            eight_dots(weights, n, x, row, nets)
+        for n in range(neurons - neurons % 8, neurons - 1, 2):
+            two_dots(weights, n, x, row, nets)
+        if neurons % 2:
+            one_dot(weights, neurons - 1, x, row, nets)
+    for n in range(neurons):
+        net = np.int64(biases[n, 0]) + (nets[n] if summed else 0)
+        for i in range(np.uintp(summed), np.uintp(inputs)):  # unsigned, or numba checks each
+            net += np.int64(weights[n, i]) * np.int64(x[row, i])
+        nets[n] = net
 
 
 @njit(cache=True, nogil=True)
@@ -104,8 +110,7 @@ def _run(
     neurons = len(weights)
     nets = np.empty(neurons, np.int64)
     for row in range(len(x)):
-        for n in range(neurons):
-            nets[n] = _net(weights, biases, n, x, row, fits_32_bits)
+        _nets(weights, biases, x, row, fits_32_bits, nets)
         if classes:
             y[row, 0] = winner = np.argmax(nets)
             net[row, 0] = nets[winner]

@@ -1,9 +1,9 @@
 """Golden model of the n-tuple net."""
 
 import numpy as np
-from numba import njit
 
 from teachuse.fixed import Flags, Ints, ceil_div
+from teachuse.jit import njit
 from teachuse.nets.base import Model
 from teachuse.nets.ntuple.design import NTuple
 from teachuse.nets.ntuple.vector import LANES, sum_rows
@@ -124,7 +124,7 @@ def _run(
         for lookup in range(lookups):
             rows[lookup] = first_rows[lookup] + results[lookup, row % BATCH]
         for block in range(len(blocks)):
-            sum_rows(blocks[block], rows, sums[block * LANES :])  # pyright: ignore[reportCallIssue]
+            sum_rows(blocks[block], rows, sums[block * LANES :])
 
         if classes:
             y[row, 0] = winner = np.argmax(nets)

@@ -1,4 +1,4 @@
-"""Summing rows of small weights in vector registers, which numba will not do by itself."""
+"""Work on short rows in vector registers, which numba will not do by itself."""
 
 from typing import Any
 
@@ -7,10 +7,11 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 16
+LANES, TRIES, ODDS = 16, 32, 8  # side by side: weights, candidate wires, and odds
+_intrinsic: Any = intrinsic  # which hides the first parameter from callers
 
 
-@intrinsic
+@_intrinsic
 def sum_rows(_: Any, weights: Any, rows: Any, sums: Any) -> Any:
     """sums[:LANES] = weights[rows].sum(axis=0), for contiguous int8 weights and int32 sums."""
 
@@ -29,3 +30,47 @@ def sum_rows(_: Any, weights: Any, rows: Any, sums: Any) -> Any:
         builder.store(builder.load(total), builder.bitcast(out.data, wide.as_pointer()), align=4)
 
     return types.void(weights, rows, sums), generate
+
+
+def _line(context: Any, builder: Any, kind: Any, array: Any, row: Any, lanes: int) -> Any:
+    """A pointer to the `row`th run of `lanes` items in a contiguous array."""
+    vector = ir.VectorType(context.get_data_type(kind.dtype), lanes)
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, vector.as_pointer()), [row])
+
+
+@_intrinsic
+def tally(_: Any, sums: Any, at: Any, values: Any, row: Any, level: Any) -> Any:
+    """Add `values[row] >= level` to sums[at[0]] and sums[at[1]], and take it from sums[at[2]].
+
+    Rows are TRIES long; `values` is uint8 and `sums` int32.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        found = builder.load(
+            _line(context, builder, values, arguments[2], arguments[3], TRIES), align=1
+        )
+        one = builder.insert_element(found, arguments[4], ir.IntType(32)(0))
+        wide = ir.VectorType(ir.IntType(32), TRIES)
+        levels = builder.shuffle_vector(one, one, ir.Constant(wide, None))
+        reached = builder.zext(builder.icmp_unsigned(">=", found, levels), wide)
+        for n, change in enumerate((builder.add, builder.add, builder.sub)):
+            place = builder.extract_value(arguments[1], n)
+            line = _line(context, builder, sums, arguments[0], place, TRIES)
+            builder.store(change(builder.load(line, align=4), reached), line, align=4)
+
+    places = types.UniTuple(types.intp, 3)
+    return types.void(sums, places, values, types.intp, types.uint8), generate
+
+
+@_intrinsic
+def multiply(_: Any, odds: Any, row: Any, factors: Any, factor: Any) -> Any:
+    """odds[row] *= factors[factor], with both seen as rows of ODDS floats."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        ours = _line(context, builder, odds, arguments[0], arguments[1], ODDS)
+        theirs = _line(context, builder, factors, arguments[2], arguments[3], ODDS)
+        product = builder.fmul(builder.load(ours, align=4), builder.load(theirs, align=4))
+        builder.store(product, ours, align=4)
+
+    return types.void(odds, types.intp, factors, types.intp), generate

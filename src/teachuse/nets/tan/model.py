@@ -1,14 +1,22 @@
 """Golden model of the Toy Adaptive Node."""
 
+from typing import Any
+
 import numpy as np
-from numba import njit
+from numba import types
+from numba.extending import intrinsic
 
 from teachuse.fixed import Flags, Ints
+from teachuse.jit import njit
 from teachuse.nets.base import Model
 from teachuse.nets.tan.design import TAUGHT, Tan
 from teachuse.packing import pack, unpack
 from teachuse.state import State
 from teachuse.stream import Answers, Samples
+
+BLOCK = 256  # slots whose distances are found side by side
+UNUSED = 1 << 30  # added to the distance of a slot that holds nothing
+_intrinsic: Any = intrinsic  # which hides the first parameter from callers
 
 
 class TanModel(Model):
@@ -22,9 +30,10 @@ class TanModel(Model):
             patterns = np.arange(d.slots, dtype=np.uint32)[:, None]
         else:
             patterns = pack(self.state["patterns"], d.input_bits)
+        columns = np.ascontiguousarray(patterns.T)
         taught = samples.teach[:, None] & ~(samples.skip & (d.outputs > 1))
         _run(
-            patterns,
+            columns,
             self.state["marks"],
             pack(d.x.to_bits(samples.x), d.input_bits),
             np.ascontiguousarray(taught),
@@ -38,16 +47,18 @@ class TanModel(Model):
             answers.full,
         )
         if not d.is_table and answers.changed.any():
-            self.state["patterns"][:] = unpack(patterns, d.input_bits, d.inputs)
+            self.state["patterns"][:] = unpack(columns.T, d.input_bits, d.inputs)
         return answers
 
 
-@njit(cache=True, nogil=True, inline="always")
-def ones(chunk: int) -> int:
-    word = np.int64(chunk)
-    word -= word >> 1 & 0x55555555
-    word = (word & 0x33333333) + (word >> 2 & 0x33333333)
-    return int(((word + (word >> 4) & 0x0F0F0F0F) * 0x01010101 & 0xFFFFFFFF) >> 24)
+@_intrinsic
+def ones(_: Any, chunk: Any) -> Any:
+    """How many bits of a 32-bit chunk are 1."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(context.cast(builder, arguments[0], chunk, types.int32))
+
+    return types.int32(chunk), generate
 
 
 @njit(cache=True, nogil=True)
@@ -64,9 +75,25 @@ def decided(values_seen: int) -> tuple[bool, bool]:
     return values_seen == 0b10, values_seen in (0b00, 0b11)
 
 
+@njit(cache=True, nogil=True, inline="always")
+def _measure(columns: Ints, handicaps: Ints, x: Ints, row: int, first: int, found: Ints) -> int:
+    """The row's distance from each slot of a block, and the least of them."""
+    start, count = np.uintp(first), np.uintp(min(BLOCK, len(handicaps) - first))
+    for n in range(count):
+        found[n] = handicaps[start + n]
+    for chunk in range(len(columns)):
+        bits = x[row, chunk]
+        for n in range(count):
+            found[n] += ones(columns[chunk, start + n] ^ bits)
+    least = np.int32(UNUSED)
+    for n in range(count):
+        least = min(least, found[n])
+    return int(least)
+
+
 @njit(cache=True, nogil=True)
 def _run(
-    patterns: Ints,
+    columns: Ints,
     marks: Ints,
     x: Ints,
     taught: Flags,
@@ -80,33 +107,42 @@ def _run(
     full: Flags,
 ) -> None:
     slots, nodes = marks.shape
-    values_seen = np.empty(nodes, np.int64)
+    values_seen, distances = np.empty(nodes, np.int64), np.empty(BLOCK, np.int32)
+    handicaps, free, end = np.full(slots, UNUSED, np.int32), 0, 0
+    for slot in range(slots):
+        for node in range(nodes):
+            if marks[slot, node] >= TAUGHT:
+                handicaps[slot], end = 0, slot + 1
     for row in range(len(x)):
         nearest[row], values_seen[:] = nowhere, 0
-        match = free = -1
-        for slot in range(slots):
-            distance = 0
-            for chunk in range(x.shape[1]):
-                distance += ones(patterns[slot, chunk] ^ x[row, chunk])
-            used = False
-            for node in range(nodes):
-                if marks[slot, node] >= TAUGHT:
-                    used = True
-                    nearest[row, node], values_seen[node] = met(
-                        marks[slot, node], distance, nearest[row, node], values_seen[node]
-                    )
-            if match < 0 and distance == 0 and (used or is_table):
-                match = slot
-            if free < 0 and not used:
-                free = slot
+        # A slot that is further off than every node's nearest can change no answer.
+        match, furthest = np.int64(x[row, 0]) if is_table else -1, nowhere
+        for first in range(0, end, BLOCK):
+            if _measure(columns, handicaps, x, row, first, distances) > furthest:
+                continue
+            for slot in range(first, min(first + BLOCK, end)):
+                distance = int(np.int64(distances[slot - first]))
+                if distance > furthest:
+                    continue
+                furthest = 0
+                for node in range(nodes):
+                    if marks[slot, node] >= TAUGHT:
+                        nearest[row, node], values_seen[node] = met(
+                            marks[slot, node], distance, nearest[row, node], values_seen[node]
+                        )
+                    furthest = max(furthest, nearest[row, node])
+                if match < 0 and distance == 0:
+                    match = slot
         for node in range(nodes):
             y[row, node], undecided[row, node] = decided(values_seen[node])
         if not taught[row].any():
             continue
+        while free < slots and not handicaps[free]:
+            free += 1
         slot = match if match >= 0 else free
-        full[row] = slot < 0
-        if slot >= 0:
-            patterns[slot] = x[row]
+        full[row] = slot == slots
+        if slot < slots:
+            columns[:, slot], handicaps[slot], end = x[row], 0, max(end, slot + 1)
             for node in range(nodes):
                 if taught[row, node]:
                     changed[row] |= marks[slot, node] != TAUGHT + target[row, node]

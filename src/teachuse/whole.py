@@ -1,9 +1,9 @@
 """Whole arrays of cells to codes, in one pass."""
 
 import numpy as np
-from numba import njit
 
 from teachuse.fixed import Format, Ints
+from teachuse.jit import njit
 
 
 def as_codes(values: np.ndarray, x: Format) -> Ints | None:
@@ -42,7 +42,14 @@ def _narrow(cells: np.ndarray, low: float, high: float, codes: Ints) -> bool:
 
 @njit(cache=True, nogil=True)
 def _look_up(table: Ints, values: Ints) -> Ints:
-    found = np.empty(len(values), table.dtype)
+    found, seen = np.empty(len(values), table.dtype), values.dtype.type(0)
+    for i in range(len(values)):
+        seen = values.dtype.type(seen | values[i])
+    if 0 <= seen <= 1:  # choosing one of two is done in vector registers, unlike a look-up
+        off, on = table[0], table[seen]
+        for i in range(len(values)):
+            found[i] = on if values[i] else off
+        return found
     for i in range(len(values)):
         found[i] = table[values[i]]
     return found
