@@ -129,6 +129,11 @@ class Design(BaseModel):
         return self.inputs if self.task == "patterns" else self.outputs
 
     @property
+    def neurons(self) -> int:
+        """One for each class, or else for each independent node."""
+        return self.classes or self.outputs
+
+    @property
     def y(self) -> Format:
         """The format of one answer, and of one target."""
         return Format(index_bits(self.classes) if self.classes else 1)

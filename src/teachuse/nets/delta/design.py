@@ -75,10 +75,6 @@ class Graded(Programmed):
         return super().decisive() | {"rate": self.gain}
 
     @property
-    def neurons(self) -> int:
-        return self.classes or self.outputs
-
-    @property
     def weight(self) -> Format:
         return Format(self.weight_bits, signed=True)
 

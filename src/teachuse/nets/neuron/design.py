@@ -84,10 +84,6 @@ class Neuron(Design):
         return super().decisive() | {"step": self.step, "lead": self.lead, "fires": self.fires_from}
 
     @property
-    def neurons(self) -> int:
-        return self.classes or self.outputs
-
-    @property
     def weight(self) -> Format:
         return Format(self.weight_bits, signed=True)
 

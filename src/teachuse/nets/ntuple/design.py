@@ -111,10 +111,6 @@ class NTuple(Design):
         return np.array(self._wiring[0], np.int64), np.array(self._wiring[1], np.int64)
 
     @property
-    def neurons(self) -> int:
-        return self.classes or self.outputs
-
-    @property
     def lookups(self) -> int:
         return self.tables * len(self.places)
 
