@@ -31,7 +31,7 @@ def cell(value: Any) -> str:
 
 def of_design(design: "Design") -> str:
     nodes = f"{design.classes} classes" if design.classes else f"{design.nodes} node(s)"
-    nodes = f"{design.clusters} clusters" if design.task == "clusters" else nodes  # type: ignore[attr-defined]
+    nodes = f"{design.cluster_count} clusters" if design.task == "clusters" else nodes
     return (
         f"{design.kind}, {design.inputs} input(s) of {design.x}, {nodes}, "
         f"{design.layout.bytes:,} bytes of state"

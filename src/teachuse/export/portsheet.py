@@ -140,7 +140,7 @@ def _answer_ports(design: Design) -> dict[str, str]:
 def _answers(network: Network) -> str:
     design, encoder = network.design, network.encoder
     if design.task == "clusters":
-        last = getattr(design, "clusters", design.y.high + 1) - 1
+        last = design.cluster_count - 1
         return f"`out_y` is a cluster's number, 0 to {last}, as `teachuse predict` prints it."
     if design.task == "numbers":
         rows = [(n, _text(q.column), _text(q.describe())) for n, q in enumerate(encoder.quantities)]

@@ -134,6 +134,16 @@ class Design(BaseModel):
         return self.classes or self.outputs
 
     @property
+    def cluster_count(self) -> int:
+        """For a kind that clusters: its `clusters` option, or else all that an answer can name."""
+        return getattr(self, "clusters", None) or self.y.high + 1
+
+    @property
+    def cluster_grid(self) -> tuple[int, int]:
+        """The rows and columns in which the clusters lie."""
+        return 1, self.cluster_count
+
+    @property
     def y(self) -> Format:
         """The format of one answer, and of one target."""
         return Format(index_bits(self.classes) if self.classes else 1)

@@ -133,10 +133,10 @@ def _fits(subject: Subject, scores: NumberScores, rows: str) -> list[Panel]:
 
 def _members(subject: Subject, scores: ClusterScores) -> Panel:
     design, targets = subject.design, subject.encoder.targets
-    count = getattr(design, "clusters", None) or design.y.high + 1
+    count = design.cluster_count
     labels = targets[0].labels if len(targets) == 1 else []
     members = scores.members(count, len(labels)) if labels else None
-    sizes, sides = np.array(scores.sizes(count)), getattr(design, "sides", (1, count))
+    sizes, sides = np.array(scores.sizes(count)), design.cluster_grid
     title = "Rows in each cluster" + f" ({scores.unmatched:,} in none)" * bool(scores.unmatched)
     if min(sides) == 1:
         last = int(np.flatnonzero(sizes).max(initial=0)) + 1

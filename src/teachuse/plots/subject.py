@@ -28,7 +28,7 @@ class Subject:
             if design.classes
             else counted(design.outputs, "output"),
             "numbers": counted(design.outputs, "number"),
-            "clusters": counted(getattr(design, "clusters", design.y.high + 1), "cluster"),
+            "clusters": counted(design.cluster_count, "cluster"),
             "patterns": "recalling patterns",
         }
         return f"{cut(design.kind, 30)}: {counted(design.inputs, 'input')}, {answers[design.task]}"

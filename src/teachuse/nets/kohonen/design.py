@@ -81,6 +81,10 @@ class Kohonen(Clustering):
         return height, width
 
     @property
+    def cluster_grid(self) -> tuple[int, int]:
+        return self.sides
+
+    @property
     def first_radius(self) -> int:
         return max(self.sides) // 2 if self.radius is None else self.radius
 
