@@ -23,6 +23,7 @@ from teachuse.blocks import SHIFT_REGISTER_BITS, blocks_for, sprams_for
 from teachuse.device import Device
 from teachuse.errors import InputError
 from teachuse.fixed import Flags, Format, exact, index_bits
+from teachuse.nets.boundary import Boundary
 from teachuse.nets.costs import Depth, Memory, Timing
 from teachuse.state import Layout, State
 from teachuse.stream import Samples, Task, Terminal
@@ -157,6 +158,11 @@ class Design(BaseModel):
     @property
     def names(self) -> tuple[list[str], list[str]] | None:
         """Of the inputs and of the outputs, if the design names them."""
+        return None
+
+    @property
+    def boundary(self) -> Boundary | None:
+        """If the net is one layer of neurons, whose `report` has `weights` and `biases`."""
         return None
 
     @property

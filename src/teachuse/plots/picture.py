@@ -10,7 +10,7 @@ from teachuse.plots import weights
 from teachuse.plots.circuit import circuit_panels
 from teachuse.plots.clusters import art1_panels, kohonen_panels
 from teachuse.plots.figure import Panel, canvas, figure
-from teachuse.plots.plane import LINEAR, plane_panels, step_panels
+from teachuse.plots.plane import plane_panels, step_panels
 from teachuse.plots.results import result_panels
 from teachuse.plots.subject import Subject
 from teachuse.plots.tan import tan_panels
@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 
 PAGE_WIDTH, TITLE_HEIGHT, MARGIN = 14.5, 0.45, 0.15  # inches
 
+# Only for a kind that has a better picture than its weights, or its regions as they are stored.
 STATE_PANELS: dict[str, Callable[[Subject], list[Panel]]] = {
-    **dict.fromkeys((*LINEAR, "mlp"), weights.layer_panels),
+    "mlp": weights.layer_panels,
     "ntuple": weights.ntuple_panels,
     "hopfield": weights.hopfield_panels,
     "tan": tan_panels,
@@ -35,7 +36,8 @@ STATE_PANELS: dict[str, Callable[[Subject], list[Panel]]] = {
 class Picture:
     def __init__(self, shown: Network | Training) -> None:
         subject = Subject(shown)
-        state = STATE_PANELS.get(subject.design.kind, weights.region_panels)(subject)
+        plain = weights.layer_panels if subject.design.boundary else weights.region_panels
+        state = STATE_PANELS.get(subject.design.kind, plain)(subject)
         groups = [step_panels(subject), plane_panels(subject) + state, result_panels(subject)]
         if groups[0]:  # the steps have the weights in their titles
             groups = [groups[0], plane_panels(subject) + groups[2]]

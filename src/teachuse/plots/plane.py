@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import SubFigure
 
-LINEAR = ("perceptron", "tlu", "hebb", "adaline", "sigmoid", "stochastic")
 MOST_STEPS, MOST_LINES, GRID_POINTS, GRID_WORK = 24, 3, 128, 1 << 28
 MARKERS = "os^vDP<X"
 COLOURS = ("white", "#0072b2", "#e69f00", "black", "#56b4e9", "#d55e00", "#f0e442", "#009e73")
@@ -93,14 +92,16 @@ class Plane:
 
     def line(self, axes: "Axes", line: Line, target: int = 0) -> None:
         subject, flat = self.subject, not (line.w1 or line.w2)
-        theta = float(getattr(subject.design, "theta", 0))
+        boundary = subject.design.boundary
+        assert boundary
+        theta = boundary.theta
         fires = line.side(self.box, theta, 1)
         dead = line.side(line.side(self.box, theta, -1), -theta, 1)
-        if flat and abs(line.bias) <= theta and subject.design.kind != "tlu":
+        if flat and abs(line.bias) <= theta and not boundary.fires_on_it:
             fires = fires[:0]
         elif not theta:
             dead = dead[:0]
-        verb = "likelier" if subject.design.kind == "stochastic" else "answers"
+        verb = "likelier" if boundary.is_by_chance else "answers"
         label = f"{verb} {cut(subject.encoder.targets[target].labels[1])}"
         if len(fires):
             axes.fill(*subject.values(fires).T, color=FILLS[1], linewidth=0, label=label)
@@ -180,9 +181,8 @@ def _around(codes: np.ndarray, low: float, high: float) -> Floats:
 def _has_lines(subject: Subject) -> bool:
     design = subject.design
     a_node_a_target = not design.classes and design.outputs == len(subject.encoder.targets)
-    return (
-        design.kind in LINEAR and design.inputs == 2 and design.task == "labels" and a_node_a_target
-    )
+    is_a_plane = design.inputs == 2 and design.task == "labels"
+    return design.boundary is not None and is_a_plane and a_node_a_target
 
 
 def _lines(subject: Subject, state: State) -> list[Line]:

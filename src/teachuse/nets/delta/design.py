@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 
 from teachuse.fixed import Format, Ints, round_fraction
 from teachuse.nets.base import Design, Exact, Model, Task
+from teachuse.nets.boundary import Boundary
 from teachuse.nets.programmed import Programmed
 from teachuse.state import Layout, Region, State
 
@@ -128,6 +129,10 @@ class Graded(Programmed):
     @property
     def fires_at_random(self) -> bool:
         return False
+
+    @property
+    def boundary(self) -> Boundary | None:
+        return Boundary(is_by_chance=self.fires_at_random)
 
     @property
     def curve_bits(self) -> int:

@@ -57,6 +57,10 @@ class Mlp(Numeric):
         return self.hidden
 
     @property
+    def boundary(self) -> None:
+        return None
+
+    @property
     def hidden_net(self) -> Format:
         return self.net_of(self.inputs, self.x, self.input_point)
 

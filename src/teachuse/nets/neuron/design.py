@@ -13,6 +13,7 @@ from pydantic import Field, model_validator
 from teachuse.blocks import dsps_for
 from teachuse.fixed import Format, Ints, ceil_div, exact, index_bits
 from teachuse.nets.base import Design, Exact, Model
+from teachuse.nets.boundary import Boundary
 from teachuse.nets.costs import Depth, Timing
 from teachuse.state import Layout, Region, State
 
@@ -302,6 +303,10 @@ class Perceptron(Neuron):
     def rests_from(self) -> int:
         return -self.fires_from
 
+    @property
+    def boundary(self) -> Boundary:
+        return Boundary(float(self.theta))
+
 
 class Tlu(Neuron):
     """Answers 1 when weights·x reaches the threshold. The stored bias is minus the threshold."""
@@ -315,3 +320,7 @@ class Tlu(Neuron):
     @property
     def rests_from(self) -> int:
         return -1
+
+    @property
+    def boundary(self) -> Boundary:
+        return Boundary(fires_on_it=True)
