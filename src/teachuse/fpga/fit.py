@@ -10,6 +10,7 @@ from teachuse.blocks import blocks_for
 from teachuse.errors import FitError, InputError
 from teachuse.fpga.boards import BOARDS, Board, Chip
 from teachuse.nets.base import Design
+from teachuse.nets.fields import flag
 from teachuse.nets.recipe import Budget
 from teachuse.protocol import Shape
 
@@ -93,7 +94,7 @@ def _what_would_fit(design: Design, chip: Chip, link: bool, for_a_table: bool) -
     if folded := _folded(design, chip, link, design.lane_count // 2):
         ways.append(f"--lanes {folded.lanes}")
     shape = () if for_a_table else ("inputs", "classes", "outputs")  # a table decides these
-    for option in () if ways else (*shape, "hidden", "clusters", "capacity", "weight_bits"):
+    for option in () if ways else (*shape, *design.size_options, "weight_bits"):
 
         def fits_with(value: int, option: str = option) -> bool:
             try:
@@ -102,7 +103,7 @@ def _what_would_fit(design: Design, chip: Chip, link: bool, for_a_table: bool) -
                 return False
 
         if (most := _greatest(fits_with, getattr(design, option, None) or 0)) > 1:
-            ways.append(f"--{option.replace('_', '-')} {most} --lanes 1")
+            ways.append(f"{flag(option)} {most} --lanes 1")
     larger = [board for board in BOARDS.values() if board.chip.logic_cells > chip.logic_cells]
     roomy = [b for b in larger if _fits(_with_memory(design, b.chip, link), b.chip, link)]
     ways += [f"--board {board.name}" for board in roomy[:2]]

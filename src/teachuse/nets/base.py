@@ -50,6 +50,7 @@ class Design(BaseModel):
     circuit_only: ClassVar[set[str]] = {"lanes"}
 
     file_options: ClassVar[tuple[str, ...]] = ()  # a user may give these as a file's name
+    size_options: ClassVar[tuple[str, ...]] = ()  # to lower, if the core does not fit a board
     weight_layers: ClassVar[int] = 1  # in a file for `new --weights`
     tasks: ClassVar[tuple[Task, ...]] = ("labels",)  # what the kind can learn
 

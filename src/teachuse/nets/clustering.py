@@ -8,6 +8,7 @@ class Clustering(Programmed):
     """One node, whose answer is the number of a cluster."""
 
     tasks = ("clusters",)
+    size_options = ("clusters",)
 
     clusters: int
 

@@ -25,6 +25,7 @@ class Mlp(Numeric):
     """
 
     whole_bits = 4
+    size_options = ("hidden",)
     weight_layers = 2
 
     kind: Literal["mlp"] = "mlp"  # type: ignore[assignment]

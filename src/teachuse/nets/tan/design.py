@@ -29,6 +29,8 @@ class Tan(Design):
     `capacity` slots, each holding one taught pattern.
     """
 
+    size_options = ("capacity",)
+
     kind: Literal["tan"] = "tan"  # type: ignore[assignment]
     capacity: int | None = Field(
         default=None, ge=1, le=MAX_CAPACITY, description="How many patterns the store holds."
