@@ -2,21 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from teachuse.data.readers import (
-    arff,
-    delimited,
-    foreign,
-    idx,
-    images,
-    logisim,
-    numpy_files,
-    pla,
-    spreadsheet,
-)
+from teachuse.data.readers import delimited, idx, images
 from teachuse.data.readers.arrays import table_from_arrays
 from teachuse.data.readers.source import Options
 from teachuse.data.readers.text import TextSource
@@ -25,8 +16,9 @@ from teachuse.files import PathLike
 
 Data = PathLike | Table | ArrayLike  # a data frame is like an array
 
-# Each has `recognises(source)` and `read(source, options)`. The first to recognise a file reads it.
-FORMATS = (idx, numpy_files, spreadsheet, images, foreign, arff, pla, logisim)
+# Modules in `readers`, each with `recognises(source)` and `read(source, options)`.
+# The first to recognise a file reads it.
+FORMATS = ("idx", "numpy_files", "spreadsheet", "images", "foreign", "arff", "pla", "logisim")
 
 
 def read_table(
@@ -54,5 +46,6 @@ def read_table(
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where access is denied)
         return (idx if idx.recognises_folder(path) else images).read_folder(path, options)
     file = TextSource(path)
-    reader = next((format for format in FORMATS if format.recognises(file)), delimited)
+    readers = (import_module(f"teachuse.data.readers.{name}") for name in FORMATS)
+    reader = next((reader for reader in readers if reader.recognises(file)), delimited)
     return reader.read(file, options)
