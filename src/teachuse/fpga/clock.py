@@ -5,7 +5,7 @@ from typing import Any
 from amaranth import ClockDomain, ClockSignal, Instance, Module, ResetSignal, Signal
 from amaranth.lib.cdc import FFSynchronizer
 
-from teachuse.fpga.boards import Board
+from teachuse.fpga.board import Board
 
 
 def add_fast_clock(m: Module, platform: Any, board: Board) -> None:

@@ -8,7 +8,8 @@ from typing import Any
 
 from teachuse.blocks import blocks_for
 from teachuse.errors import FitError, InputError
-from teachuse.fpga.boards import BOARDS, Board, Chip
+from teachuse.fpga.board import Board, Chip
+from teachuse.fpga.boards import BOARDS
 from teachuse.nets.base import Design
 from teachuse.nets.fields import flag
 from teachuse.nets.recipe import Budget

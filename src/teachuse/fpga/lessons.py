@@ -4,7 +4,7 @@ import numpy as np
 
 from teachuse.errors import FitError, InputError
 from teachuse.export.module import Module
-from teachuse.fpga.boards import Board
+from teachuse.fpga.board import Board
 from teachuse.fpga.shell import ExportedCore
 from teachuse.gateware.lesson import LessonPlayer
 from teachuse.stream import Samples

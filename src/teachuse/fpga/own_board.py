@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from teachuse.errors import InputError
-from teachuse.fpga.boards import ADAPTER, CHIPS, Board, Pin
+from teachuse.fpga.board import ADAPTER, CHIPS, Board, Pin
 
 
 def _platform_class(given: Any) -> Any:

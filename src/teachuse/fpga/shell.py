@@ -19,7 +19,7 @@ from amaranth.lib import io
 from amaranth.lib.cdc import FFSynchronizer
 
 from teachuse.errors import InputError
-from teachuse.fpga.boards import Board, Pin
+from teachuse.fpga.board import Board, Pin
 from teachuse.fpga.clock import add_fast_clock
 from teachuse.gateware.lesson import LessonPlayer
 from teachuse.gateware.link.system import LinkSystem
