@@ -1,24 +1,19 @@
 """A board's row, worked out from the user's own Amaranth platform."""
 
-import runpy
-from importlib import import_module
 from typing import Any
 
 from teachuse.errors import InputError
 from teachuse.fpga.board import ADAPTER, CHIPS, Board, Pin
+from teachuse.nets.own import load_code
 
 
 def _platform_class(given: Any) -> Any:
     if not isinstance(given, str):
         return given if callable(given) else type(given)
     place, _, name = given.rpartition(":")
-    try:
-        names = runpy.run_path(place) if place.endswith(".py") else vars(import_module(place))
-        return names[name]
-    except KeyError:
-        raise InputError(f"{place} has no platform called {name!r}") from None
-    except (ImportError, OSError, SyntaxError, ValueError) as error:
-        raise InputError(f"cannot load the platform {given}: {error}") from None
+    if (found := getattr(load_code(place), name, None)) is None:
+        raise InputError(f"{place} has no platform called {name!r}")
+    return found
 
 
 def own_board(given: Any) -> Board:

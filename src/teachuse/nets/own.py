@@ -25,7 +25,7 @@ def designs_in(reference: str) -> list[Any]:
     place, _, name = reference.rpartition(":")
     if not place or not name.isidentifier():  # as after a drive's letter
         place, name = reference, ""
-    module = _load(place)
+    module = load_code(place)
     if name:
         if not hasattr(module, name):
             raise InputError(f"{place} has no class called {name!r}")
@@ -41,7 +41,8 @@ def designs_in(reference: str) -> list[Any]:
     return [design for design in found if not isabstract(design)] or found
 
 
-def _load(place: str) -> ModuleType:
+def load_code(place: str) -> ModuleType:
+    """The user's own .py file, or a module by its name."""
     try:
         return _run(Path(place).resolve()) if place.endswith(".py") else import_module(place)
     except Exception as error:  # the user's code may raise anything
