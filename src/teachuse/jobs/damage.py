@@ -1,7 +1,6 @@
 """`damage`: how a net degrades as its weights or nodes are harmed, and how it recovers."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -11,17 +10,15 @@ import numpy as np
 
 from teachuse.data.read import Data
 from teachuse.device import Device
-from teachuse.devices import is_board
 from teachuse.errors import InputError
 from teachuse.files import PathLike
 from teachuse.fixed import Floats, Format, Ints, ceil_div, exact
 from teachuse.harm import How, What, damaged, parts_hit, parts_of
-from teachuse.jobs.on_board import connect, keep_copy
+from teachuse.jobs.borrowing import borrowed
 from teachuse.network import Network, load
 from teachuse.plots.damage import plot_damage
 from teachuse.plots.figure import check_plot
 from teachuse.progress import SILENT, Progress
-from teachuse.state import same_state
 from teachuse.training.dataset import Roles, prepare_for
 from teachuse.training.learner import Learner, Settings
 from teachuse.training.scores import NumberScores, Scores
@@ -164,7 +161,7 @@ def damage(
         return scores.rmse if isinstance(scores, NumberScores) else scores.accuracy or 0.0
 
     harmed, healed = np.zeros((2, len(chosen), repeats))
-    with connect(on, network, progress) as device, _kept(device, on, network, model, progress):
+    with borrowed(on, network, model, progress) as device:
         device.write_state(network.state)
         before = score(device)
         progress.stage(f"Damaging on {on}", harmed.size)
@@ -198,29 +195,6 @@ def damage(
     if plot:
         done.plot(plot)
     return done
-
-
-@contextmanager
-def _kept(
-    device: Device, on: str, network: Network, beside: object, progress: Progress
-) -> Iterator[None]:
-    """Give a board its own state back. A copy on disk covers a pulled cable."""
-    if not is_board(on):
-        yield
-        return
-    held = device.read_state()
-    if not same_state(held, network.state):
-        keep_copy(held, network, beside, progress)
-    try:
-        yield
-    finally:
-        while True:
-            try:
-                progress.stage("Giving the board its state back")
-                device.write_state(held)
-                break
-            except KeyboardInterrupt:  # a board that is gone ends this with a BoardError
-                progress.note("One moment: the board must get its state back.")
 
 
 def _cues(patterns: Ints, x: Format, flipped: int, seed: int) -> Ints:

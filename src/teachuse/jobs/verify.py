@@ -17,7 +17,7 @@ from teachuse.devices.simulator import Sources
 from teachuse.errors import CheckError, InputError, NoRowsError
 from teachuse.export.module import Module
 from teachuse.files import PathLike, check_output, read_file, write_files
-from teachuse.jobs.on_board import connect, load_onto
+from teachuse.jobs.borrowing import borrowed
 from teachuse.network import Network, load
 from teachuse.progress import SILENT, Progress
 from teachuse.proofs.result import Proof
@@ -125,11 +125,8 @@ def verify(
 
     def on_a_board(name: str) -> Check:
         """The board is left as it was found."""
-        with connect(name, network, progress) as device:
-            held = None if device.frozen else load_onto(device, network, model, progress)
+        with borrowed(name, network, model, progress) as device:
             result = check_board(device, design, state, steps or BOARD_STEPS, rows, seed)
-            if held is not None:
-                device.write_state(held)
         return replace(result, device=name)
 
     def one(name: str, sources: Sources | None, waves: Path | None, seconds: float) -> Check:
