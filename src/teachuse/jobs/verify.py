@@ -2,30 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from teachuse import tools
-from teachuse.checking import Check, check, check_board, effort
+from teachuse.checking import Check
 from teachuse.data.raw import RawInputs
 from teachuse.data.table import Table
-from teachuse.devices import SIMULATORS, is_board, simulator_class
-from teachuse.devices.simulator import Sources
+from teachuse.devices import SIMULATORS, is_board
 from teachuse.errors import CheckError, InputError, NoRowsError
 from teachuse.export.module import Module
 from teachuse.files import PathLike, check_output, read_file, write_files
-from teachuse.jobs.borrowing import borrowed
+from teachuse.jobs.comparing import SECONDS, Comparer
 from teachuse.network import Network, load
 from teachuse.progress import SILENT, Progress
 from teachuse.proofs.result import Proof
 from teachuse.stream import Samples
-
-SECONDS = 3  # of random checking on each device
-FEWEST_STEPS = 24
-BOARD_STEPS = 90
 
 
 @dataclass(frozen=True)
@@ -73,99 +65,77 @@ def verify(
         raise InputError("--steps should be 1 or more, and --seed 0 or more")
     if vcd:
         check_output(Path(vcd), *(p for p in (model, data, verilog) if isinstance(p, str | Path)))
-    if verilog:
-        module = _exported(network, Path(verilog), frozen=frozen, with_encoder=with_encoder)
-    elif frozen or with_encoder:
-        module = _fresh(network, frozen=frozen, with_encoder=with_encoder)
-    else:
-        module = None
-    if prove and verilog and module and module.raw:
+    given = Path(verilog) if verilog else None
+    module = _module(network, given, frozen=frozen, with_encoder=with_encoder)
+    if prove and given and module and module.raw:
         raise InputError(f"proofs are of the bare core; export {verilog} without --with-encoder")
-    design, state = (module.design, module.state) if module else (network.design, network.state)
+    table, rows = _rows(network, data)
+    names = _devices(on, only_simulators=bool(vcd or module))
+
+    with tools.scratch() as folder:
+        comparer = Comparer(
+            network, module, given, table, rows, steps, seed, folder, bool(vcd), model, progress
+        )
+        checks, skipped = _checks(comparer, names)
+        if vcd:
+            shown = next((check for check in checks if not check.ok), checks[0])
+            write_files({Path(vcd): comparer.waveform(shown.device).read_bytes()})
+    if not prove:
+        return Verification(checks, skipped)
+    waves = Path(vcd or f"{network.name}_proof.vcd")
+    subject = module if module and given else _fresh(network, frozen=frozen, with_encoder=False)
+    return Verification(checks, skipped, _proofs(subject, given, waves, progress))
+
+
+def _module(
+    network: Network, given: Path | None, *, frozen: bool, with_encoder: bool
+) -> Module | None:
+    """The export to check; None for the network's own core."""
+    if given:
+        return _exported(network, given, frozen=frozen, with_encoder=with_encoder)
+    if frozen or with_encoder:
+        return _fresh(network, frozen=frozen, with_encoder=with_encoder)
+    return None
+
+
+def _rows(network: Network, data: PathLike | Table | None) -> tuple[Table | None, Samples | None]:
+    if data is None:
+        return None, None
     try:
-        table = None if data is None else network.encoder.read(data)
-        rows = None if table is None else network.samples(table)
+        table = network.encoder.read(data)
+        return table, network.samples(table)
     except NoRowsError as error:
         raise CheckError(f"{error}, so there is nothing to check") from None
 
-    names = list(
-        dict.fromkeys(
-            name if is_board(name) else name.lower()
-            for name in ([on] if isinstance(on, str) else on)
-        )
-    )
+
+def _devices(on: str | Sequence[str], *, only_simulators: bool) -> list[str]:
+    typed = [on] if isinstance(on, str) else on
+    names = list(dict.fromkeys(name if is_board(name) else name.lower() for name in typed))
     if "model" in names:
         raise InputError(f"verify compares with the model; choose from {', '.join(SIMULATORS)}")
-    if (vcd or module) and any(map(is_board, names)):
+    if only_simulators and any(map(is_board, names)):
         raise InputError(
             "--vcd, --verilog, --frozen and --with-encoder go with a simulator, not a board"
         )
-    also_encoder = bool(rows and not names and not module and _scales_whole_numbers(network))
-    skipped = {}
-    if not names:
-        work = (2 * len(rows or ()) + FEWEST_STEPS) * design.timing.teach
-        for name in SIMULATORS:
-            simulator = simulator_class(name)
-            if verilog and name == "amaranth":
-                continue
-            if reason := simulator.missing():
-                skipped[name] = reason
-            elif (
-                name != "compiled"
-                and effort(design, simulator.pace, 60)[0] * design.timing.teach < work
-            ):
-                skipped[name] = f"it would be slow on this much; ask for it with --on {name}"
-            else:
-                names.append(name)
-        if not names:
-            names = ["icarus" if verilog else "amaranth"]
-            skipped.pop(names[0])
+    return names
 
-    raw_rows = cache(partial(_as_raw, progress=progress))
 
-    def on_a_board(name: str) -> Check:
-        """The board is left as it was found."""
-        with borrowed(name, network, model, progress) as device:
-            result = check_board(device, design, state, steps or BOARD_STEPS, rows, seed)
-        return replace(result, device=name)
-
-    def one(name: str, sources: Sources | None, waves: Path | None, seconds: float) -> Check:
-        if is_board(name):
-            return on_a_board(name)
-        simulator, given = simulator_class(name), rows
-        if sources and sources.raw and table and rows:
-            given = raw_rows(sources.raw, table, rows)
-        affordable, words = effort(design, simulator.pace, seconds)
-        with simulator(design, state, sources=sources, vcd=waves) as device:
-            count = steps or max(min(affordable, 600 if waves else affordable), FEWEST_STEPS)
-            return check(device, state, steps=count, data=given, seed=seed, words=words)
-
-    checks = []
-    with tools.scratch() as folder:
-        if module and verilog:
-            sources = Sources([Path(verilog)], module.name, [], module.frozen, module.raw)
-        else:
-            sources = _written(module, folder) if module else None
-        for name in names:
-            progress.stage(f"Checking on {name}")
-            checks.append(one(name, sources, folder / f"{name}.vcd" if vcd else None, SECONDS))
-        readers = [name for name in names if name != "amaranth"]
-        if also_encoder and (design.in_spram or not readers):
-            skipped["the encoder"] = "ask for it with --with-encoder"
-        elif also_encoder:
-            progress.stage(f"Checking the encoder on {readers[0]}")
-            sources = _written(_fresh(network, frozen=False, with_encoder=True), folder)
-            name = f"{readers[0]} with encoder"
-            result = one(readers[0], sources, folder / f"{name}.vcd" if vcd else None, SECONDS / 3)
-            checks.append(replace(result, device=name))
-        if vcd:
-            shown = next((check for check in checks if not check.ok), checks[0])
-            write_files({Path(vcd): (folder / f"{shown.device}.vcd").read_bytes()})
-    if not prove:
-        return Verification(checks, skipped)
-    given, waves = Path(verilog) if verilog else None, Path(vcd or f"{network.name}_proof.vcd")
-    subject = module if module and given else _fresh(network, frozen=frozen, with_encoder=False)
-    return Verification(checks, skipped, _proofs(subject, given, waves, progress))
+def _checks(comparer: Comparer, asked: list[str]) -> tuple[list[Check], dict[str, str]]:
+    """With no device asked for, the user's rows also check the encoder."""
+    network, progress, checks = comparer.network, comparer.progress, []
+    names, skipped = (asked, {}) if asked else comparer.usual_simulators()
+    for name in names:
+        progress.stage(f"Checking on {name}")
+        checks.append(comparer.on(name))
+    if asked or comparer.module or not comparer.rows or not _scales_whole_numbers(network):
+        return checks, skipped
+    reader = next((name for name in names if name != "amaranth"), None)
+    if reader is None or network.design.in_spram:
+        return checks, skipped | {"the encoder": "ask for it with --with-encoder"}
+    progress.stage(f"Checking the encoder on {reader}")
+    encoded = replace(comparer, module=_fresh(network, frozen=False, with_encoder=True))
+    checks.append(encoded.on(reader, label=f"{reader} with encoder", seconds=SECONDS / 3))
+    return checks, skipped
 
 
 def _proofs(module: Module, given: Path | None, waves: Path, progress: Progress) -> list[Proof]:
@@ -198,24 +168,9 @@ def _fresh(network: Network, *, frozen: bool, with_encoder: bool) -> Module:
     return Module.of(network, name="core", frozen=frozen, with_encoder=with_encoder)
 
 
-def _written(module: Module, folder: Path) -> Sources:
-    (folder / "core.v").write_text(module.verilog(), encoding="utf-8")
-    return Sources([folder / "core.v"], module.name, [], module.frozen, module.raw, module.core)
-
-
 def _scales_whole_numbers(network: Network) -> bool:
     try:
         raw = RawInputs.of(network.encoder, network.design.x)
     except InputError:
         return False
     return raw is not None
-
-
-def _as_raw(raw: RawInputs, table: Table, rows: Samples, progress: Progress) -> Samples:
-    samples = replace(rows, x=raw.words(table, rows.x))
-    if len(unlike := np.flatnonzero((raw.encode(samples).x != rows.x).any(axis=1))):
-        progress.note(
-            f"{len(unlike)} row(s) have a cell that no raw word stands for, such as a missing "
-            f"one, first at {table.line(unlike[0])}. The nearest whole numbers were checked."
-        )
-    return samples
