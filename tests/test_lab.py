@@ -107,9 +107,13 @@ def test_the_keyboard_alone_works_on_a_narrow_window(tab):
     for key in ("1", *["ArrowLeft"] * 6, "0"):
         page.locator("#plane").press(key)
     expect(page.locator(".point")).to_have_count(2)
-    page.locator("#weight_bits").fill("1")
-    page.keyboard.press("Enter")
-    expect(page.locator("#error")).to_contain_text("--weight-bits is 1")
+    page.locator("#step").press("Enter")
+    for name, typed, why in (("weight_bits", "1", "--weight-bits is 1"), ("rate", "x", "a number")):
+        page.locator(f"#{name}").fill(typed)
+        page.keyboard.press("Enter")
+        expect(page.locator("#error")).to_contain_text(why)
+        expect(page.locator(f"#{name}")).not_to_have_value(typed)
+        expect(page.locator("#epoch")).to_have_text("1")
     page.locator("#play").press("Enter")
     expect(page.locator("#verdict")).to_have_text("All 2 points are right.")
     for name in ("Plane", "Patterns", "Your data"):

@@ -74,14 +74,22 @@ class Bench:
             with self._lock:
                 last, design = self._last, self._last and self.network.design
             return simulated_apart(design, *last) if design and last else {"signals": []}
+        if action == "show":
+            with self._lock:
+                self._need_device()
+                return self.shown()
         if action not in self.actions:
             raise InputError(f"there is no action {action!r}")
         asked = self.actions[action].model_validate_json(body or "{}")
         with self._lock:
-            if action != "start" and self._device is None:
-                raise InputError("no device is open; choose one")
+            if action != "start":
+                self._need_device()
             getattr(self, action)(asked)
             return self.shown()
+
+    def _need_device(self) -> None:
+        if self._device is None:
+            raise InputError("no device is open; choose one")
 
     def shown(self) -> Frame:
         notes, self._notes.texts = self._notes.texts, []

@@ -1,5 +1,6 @@
 """The plane: a net of two inputs learns labelled points, a step at a time."""
 
+import re
 import time
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -39,9 +40,10 @@ MAX_POINTS, TABLED_POINTS = 250, 4
 SHOWN_EPOCHS, CURVE_POINTS = 60, 200
 SECONDS = 0.04  # of teaching, before the page hears of it
 NEAR = 0.035
+NUMBER = re.compile(r"[-+0-9./ ]+")
 
 Unit = Annotated[float, Field(ge=0, le=1)]
-Setting = Annotated[str, Field(max_length=20, pattern=r"^[-+0-9./, ]*$")] | None
+Setting = Annotated[str, Field(max_length=40)] | None
 
 
 class Start(Asked):
@@ -82,6 +84,10 @@ class Plane(Bench):
         typed = {name: getattr(asked, name) for name in asked.model_fields_set & set(ADJUSTABLE)}
         options = (self._options if alike else {}) | typed
         options = {name: typed.replace(",", ".") for name, typed in options.items() if typed}
+        for name, typed in options.items():
+            if not NUMBER.fullmatch(typed):
+                spelled = name.replace("_", " ")
+                raise InputError(f"{spelled} is {typed!r}; give a number such as 8, 0.25 or 1/8")
         self._begin(kind, options, places, labels, asked.on or self.on)
 
     def _begin(

@@ -57,7 +57,7 @@ export class Bench {
       return frame;
     } catch (error) {
       say("#error", error.message);
-      if (action === "start" && !keepError) await this.#send("start", {}, true);
+      if (this.on && !keepError) await this.#send("show", {}, true); // puts the controls back
       return null;
     } finally {
       clearTimeout(slow);
