@@ -221,3 +221,12 @@ def test_a_request_names_no_path_and_uploads_are_limited(ask, tmp_path):
         assert f"no {option}" in refused["error"]
     ask(f"/api/close/{name}", {})
     ask(f"/api/projects/{name}", status=404)
+
+
+def test_a_taught_net_and_its_drawing_move_to_another_device(ask):
+    act = bench(ask, "patterns")
+    ink = act("start", scene="ab")["scene"]["examples"]["B"]
+    taught = act("teach", ink=ink, label=0)
+    moved = act("start", on="amaranth")
+    assert (moved["on"], moved["answer"], moved["net"]) == ("amaranth", "A", taught["net"])
+    assert act("start")["pictures"] != taught["pictures"]

@@ -1,5 +1,6 @@
 """Patterns: drawings are used on a net, or taught to it, and the net can be damaged."""
 
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -47,6 +48,8 @@ class Patterns(Bench):
 
     def start(self, asked: Start) -> None:
         made = {"th": scenes.t_and_h, "ab": scenes.a_and_b, "hopfield": scenes.hopfield}
+        if asked.on and not asked.scene and self._device:  # the net moves, with all it was taught
+            return self._move(replace(self.network, state=self.state), asked.on)
         name = asked.scene or self._name
         self._begin(
             name, scenes.drawn_digits(self._digits) if name == "digits" else made[name](), asked.on
@@ -63,9 +66,14 @@ class Patterns(Bench):
     def _begin(self, name: str, scene: scenes.Scene, on: str | None) -> None:
         self._name, self._scene, self._drawing = name, scene, next(iter(scene.examples.values()))
         self._settle(scene.network.state)
-        self._is_new, self._answer = True, None
-        self.open(scene.network, on or self.on)
-        self._use()
+        self._is_new = True
+        self._move(scene.network, on or self.on)
+
+    def _move(self, network: Network, on: str) -> None:
+        try:
+            self.open(network, on)
+        finally:  # if the device fails, the model answers
+            self._use()
 
     def _settle(self, state: State) -> None:
         """Damage is done to this state afresh each time, so that the slider can go back."""
@@ -118,7 +126,7 @@ class Patterns(Bench):
             "share": self._share,
             "said": self._said,
             "score": f"{right.mean():.0%} of {len(tests)} {scene.tests_are}" if len(tests) else "",
-            **(self._answered(self._answer) if self._answer else {}),
+            **self._answered(self._answer),
         }
         if self._is_new:
             self._is_new = False
