@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import teachuse
+from teachuse.lab.views import thinned
 
 expect.set_options(timeout=60_000)
 
@@ -230,3 +231,10 @@ def test_a_taught_net_and_its_drawing_move_to_another_device(ask):
     moved = act("start", on="amaranth")
     assert (moved["on"], moved["answer"], moved["net"]) == ("amaranth", "A", taught["net"])
     assert act("start")["pictures"] != taught["pictures"]
+
+
+def test_the_curve_ends_on_the_last_whole_epoch(ask):
+    act = bench(ask, "plane")
+    act("start", preset="xor")
+    assert [act("step")["curve"] for _ in range(6)] == [[]] * 3 + [[4]] * 3
+    assert thinned(list(range(402)), 200)[::199] == [0, 401]

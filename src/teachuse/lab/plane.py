@@ -12,7 +12,7 @@ from teachuse.errors import InputError
 from teachuse.fixed import Floats, Ints
 from teachuse.lab.bench import QUICK, Asked, Bench, Devices, Frame
 from teachuse.lab.points import BITS, GRID, preset, space_of
-from teachuse.lab.views import is_linear, picture, plain, text, words
+from teachuse.lab.views import is_linear, picture, plain, text, thinned, words
 from teachuse.nets.base import Design
 from teachuse.nets.neuron.separability import separability
 from teachuse.network import Network
@@ -178,7 +178,7 @@ class Plane(Bench):
             columns = [text(x) for x in samples.x.tolist()]
         else:
             columns = ["(w₁, w₂, b) after it"] * is_linear(design)
-        stride = -(-len(self._wrong) // CURVE_POINTS) or 1
+        ended = self._wrong[:-1] if self._next else self._wrong
         return {
             "kind": design.kind,
             "settings": {
@@ -206,7 +206,7 @@ class Plane(Bench):
                 [str(first + n + 1), str(self._wrong[first + n]), *cells[: len(columns)]]
                 for n, cells in enumerate(self._epochs)
             ],
-            "curve": self._wrong[::stride],
+            "curve": thinned(ended, CURVE_POINTS),
             "learned": self._learned and bool(right.all()),
             "verdict": self._verdict(int((~right).sum())),
         }

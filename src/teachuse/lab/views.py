@@ -51,6 +51,11 @@ def is_linear(design: Design) -> bool:
     return [region.name for region in design.layout.regions] == ["weights", "biases"]
 
 
+def thinned(curve: list[Any], most: int) -> list[Any]:
+    """Evenly spaced points, from the first to the last."""
+    return [curve[n] for n in np.linspace(0, len(curve) - 1, min(len(curve), most), dtype=int)]
+
+
 def plain(value: Any) -> Any:
     """A fraction as a short decimal, if it has one."""
     return float(value) if 100 % value.denominator == 0 else str(value)

@@ -45,7 +45,9 @@ class _Told(Progress):
 
 
 def _thinned(curve: list[float]) -> list[float]:
-    return curve[:: -(-len(curve) // CURVE_POINTS) or 1]
+    from teachuse.lab.views import thinned
+
+    return thinned(curve, CURVE_POINTS)
 
 
 def _read(job: News, progress: Progress) -> News:

@@ -70,7 +70,7 @@ function draw(next) {
   put("#last-step", figures(step
     ? [["x", step.x], ["net", step.net], ["answer", step.y], ["target", step.target], ["weights", step.changed ? "moved" : "kept"]]
     : ["x", "net", "answer", "target"].map((name) => [name, "–"])));
-  put("#plane-curve", curve(frame.curve, "Wrong answers in an epoch", String));
+  put("#plane-curve", curve(frame.curve, "Wrong in the last whole epoch", String));
   put("#epochs", table(["Epoch", "Wrong", ...frame.columns], frame.epochs));
   $("#epochs").scrollTop = $("#epochs").scrollHeight;
 }
