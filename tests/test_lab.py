@@ -238,3 +238,11 @@ def test_the_curve_ends_on_the_last_whole_epoch(ask):
     act("start", preset="xor")
     assert [act("step")["curve"] for _ in range(6)] == [[]] * 3 + [[4]] * 3
     assert thinned(list(range(402)), 200)[::199] == [0, 401]
+
+
+def test_other_points_start_a_new_table_and_keep_the_weights(ask):
+    act = bench(ask, "plane")
+    act("start")
+    before, after = act("step"), act("place", u=0.75, v=0.75, label=1)
+    assert before["epochs"] and before["step"]
+    assert (after["epochs"], after["step"], after["words"]) == ([], None, before["words"])

@@ -98,14 +98,14 @@ class Plane(Bench):
         design = nets.design(kind, **shape | KINDS[kind][space == GRID] | options)
         self._kind, self._options, self._space = kind, options, space
         self._set_points(places, labels, design)
-        self._epochs: list[list[str]] = []
-        self._wrong: list[int] = []
-        self._step, self._steps, self._before = None, 0, design.initial_state()
+        self._steps, self._before = 0, design.initial_state()
         self.open(Network.of(design), on)
 
     def _set_points(self, places: Floats, labels: Ints, design: Design) -> None:
         self._places, self._labels, self._next, self._conflict = places, labels, 0, []
-        self._learned = False
+        self._learned, self._step = False, None
+        self._epochs: list[list[str]] = []  # those of other points would mislead
+        self._wrong: list[int] = []
         self._samples = Samples.teaching(self._space.codes(places), labels)
         if is_linear(design) and len(set(labels.tolist())) == 2:
             everywhere = np.ones((len(labels), 1), bool)
@@ -213,7 +213,7 @@ class Plane(Bench):
 
     def _verdict(self, wrong: int) -> str:
         rows = len(self._samples)
-        if self._conflict and self._wrong:
+        if self._conflict and self._steps:
             return (
                 f"{wrong} of {rows} wrong, and it can never get them all. Join the ringed points "
                 "of each label: the two shapes cross, so no straight line lies between them. "

@@ -26,8 +26,8 @@ function shading({ regions, lines, side, cells }) {
   return [0, 1].map((n) => svg("path", { ...FILLS[n], d: paths[n] }));
 }
 
-function points({ points, step, epoch }) {
-  const r = points.length > 12 ? 5 : 11, ringed = epoch ? points.filter((point) => point.conflict) : [];
+function points({ points, step, steps }) {
+  const r = points.length > 12 ? 5 : 11, ringed = steps ? points.filter((point) => point.conflict) : [];
   const links = [0, 1].map((label) => svg("polygon", {
     class: "link", points: ringed.filter((p) => p.label === label).map((p) => xy([p.u, p.v])).join(" "),
   }));
@@ -35,7 +35,7 @@ function points({ points, step, epoch }) {
     step?.point === n && svg("circle", { class: "taught", r: r + 11 }),
     ringed.includes(point) && svg("circle", { class: "ring", r: r + 6 }),
     point.label ? svg("circle", { class: "point-1", r: r + 1 }) : svg("rect", { class: "point-0", x: 1 - r, y: 1 - r, width: 2 * r - 2, height: 2 * r - 2 }),
-    !point.right && epoch > 0 && svg("path", { class: "wrong", d: "M-1 -1L1 1M1 -1L-1 1", transform: `scale(${r * 0.6})`, "vector-effect": "non-scaling-stroke" })))];
+    !point.right && steps > 0 && svg("path", { class: "wrong", d: "M-1 -1L1 1M1 -1L-1 1", transform: `scale(${r * 0.6})`, "vector-effect": "non-scaling-stroke" })))];
 }
 
 function axes({ ticks }) {
