@@ -103,7 +103,7 @@ class Plane(Bench):
 
     def _set_points(self, places: Floats, labels: Ints, design: Design) -> None:
         self._places, self._labels, self._next, self._conflict = places, labels, 0, []
-        self._learned, self._step = False, None
+        self._learned, self._announced, self._step = False, False, None
         self._epochs: list[list[str]] = []  # those of other points would mislead
         self._wrong: list[int] = []
         self._samples = Samples.teaching(self._space.codes(places), labels)
@@ -178,6 +178,8 @@ class Plane(Bench):
             columns = [text(x) for x in samples.x.tolist()]
         else:
             columns = ["(w₁, w₂, b) after it"] * is_linear(design)
+        learned, was_announced = self._learned and bool(right.all()), self._announced
+        self._announced = learned
         ended = self._wrong[:-1] if self._next else self._wrong
         return {
             "kind": design.kind,
@@ -207,7 +209,7 @@ class Plane(Bench):
                 for n, cells in enumerate(self._epochs)
             ],
             "curve": thinned(ended, CURVE_POINTS),
-            "learned": self._learned and bool(right.all()),
+            "just_learned": learned and not was_announced,
             "verdict": self._verdict(int((~right).sum())),
         }
 

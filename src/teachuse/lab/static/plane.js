@@ -81,12 +81,12 @@ function pause() {
 }
 
 async function play() {
-  const turn = (playing = {}), wasLearned = frame?.learned;
+  const turn = (playing = {});
   put("#play", "❚❚ Pause");
   while (playing === turn) {
     const speed = $("#speed").value, rows = frame.points.length || 1;
     const next = await bench.act("step", { count: { step: 1, epoch: rows, fast: 25 * rows }[speed] });
-    if (playing === turn && (!next || (next.learned && !wasLearned))) pause();
+    if (playing === turn && (!next || next.just_learned)) pause();
     await new Promise((resume) => setTimeout(resume, PAUSES[speed]));
   }
 }
