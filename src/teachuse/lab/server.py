@@ -1,8 +1,11 @@
 """`lab`: serving the page on this machine alone."""
 
+import signal
 import socket
+import threading
 import webbrowser
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import uvicorn
 
@@ -35,7 +38,23 @@ def serve_lab(
         on_ready(address := f"http://{LOOPBACK}:{port}/")
         if browser:
             webbrowser.open(address)
-        uvicorn.Server(config).run([listener])
+        server = uvicorn.Server(config)
+        with _stopped_by_hang_up(server):
+            server.run([listener])
+
+
+@contextmanager
+def _stopped_by_hang_up(server: uvicorn.Server) -> Iterator[None]:
+    """Closing the terminal must end the jobs and remove the uploads, as Ctrl-C does."""
+    is_ours = hasattr(signal, "SIGHUP") and threading.current_thread() is threading.main_thread()
+    if not is_ours or signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:  # as under nohup
+        yield
+        return
+    earlier = signal.signal(signal.SIGHUP, lambda *_: setattr(server, "should_exit", True))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, earlier)
 
 
 def _listening(port: int | None) -> socket.socket:
