@@ -1,5 +1,6 @@
 """`lab`: serving the page on this machine alone."""
 
+import os
 import signal
 import socket
 import threading
@@ -65,6 +66,9 @@ def _listening(port: int | None) -> socket.socket:
     except OSError as error:
         if port is None:
             return _listening(0)
-        raise InputError(f"cannot listen on port {port}: {error.strerror}. Try another.") from None
+        why = os.strerror(error.errno or 0).lower()
+        raise InputError(
+            f"cannot listen on port {port}: {why}. Give another --port, or none."
+        ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a reply waits 40 ms
     return listener
