@@ -6,15 +6,19 @@ import { $, figures, html, options, put, say, table } from "./dom.js";
 
 const POLL_MS = 150;
 const FILES = { model: "model", verilog: "Verilog", bitstream: "bitstream" };
-let project, maxUpload, running, isNumeric = false, device = "model", builtFor;
+let project, maxUpload, running, device = "model", builtFor;
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const short = (number) => String(Number(number.toPrecision(3)));
 const card = (title, ...content) => html("div", { class: "card" }, html("h2", {}, title), content);
 const scrolling = (content) => html("div", { class: "scroll", tabindex: 0 }, content);
 
-function showCurve(values, title) {
-  put("#data-curve", curve(values, title, isNumeric ? short : percent, [Math.max($("#data-curve").clientWidth, 340), 150]));
+// The task is known only once training ends.
+function showCurve(values, task) {
+  const [title, spell] = task === undefined ? ["Error in the last epoch", short] : {
+    numbers: ["RMS error in the last epoch", short], clusters: ["Rows that changed cluster in the last epoch", percent],
+  }[task] ?? ["Wrong in the last epoch", percent];
+  put("#data-curve", curve(values, title, spell, [Math.max($("#data-curve").clientWidth, 340), 150]));
 }
 
 // Runs a job to its end, and gives its last status; or null if it failed or was overtaken.
@@ -30,7 +34,7 @@ async function run(job) {
       if (status.total) $("#progress").value = status.done / status.total;
       else $("#progress").removeAttribute("value");
       say("#note", status.notes.join("\n"));
-      if (status.curve) showCurve(status.curve, "Error, epoch by epoch");
+      if (status.curve) showCurve(status.curve);
       await new Promise((resume) => setTimeout(resume, POLL_MS));
       status = await ask(`projects/${name}`);
     }
@@ -95,8 +99,7 @@ function showResults(report) {
   const target = report.targets.length > 0 && `Target: ${report.targets.slice(0, 8).join(", ")}`;
   const sizes = report.cluster_sizes && `Cluster sizes: ${report.cluster_sizes.join(", ")}`;
   const lines = [target, report.choice, report.reason, sizes, ...left.slice(0, 8), ...report.notes].filter(Boolean);
-  isNumeric = report.task === "numbers";
-  showCurve(report.curve, isNumeric ? "RMS error in the last epoch" : "Wrong in the last epoch");
+  showCurve(report.curve, report.task);
   put("#results",
     card("Result", html("dl", { class: "figures" }, figures([["kind", report.kind], ...scores, ["bytes of state", report.state_bytes]])),
       html("ul", { class: "small" }, lines.map((line) => html("li", {}, line)))),
@@ -139,7 +142,6 @@ export function prepare({ boards, kinds, max_upload }) {
   $("#cancel").addEventListener("click", () => ask(`projects/${project}/cancel`, {}).catch((error) => say("#error", error.message)));
   $("#train").addEventListener("click", async () => {
     clearResults();
-    isNumeric = ["adaline", "mlp"].includes($("#data-kind").value);
     const status = await run("train");
     if (!status) return put("#data-curve");
     showResults(status.result);
