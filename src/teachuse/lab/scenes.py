@@ -127,7 +127,11 @@ def hopfield() -> Scene:
 
 
 def drawn_digits(network: Network | None) -> Scene:
-    about = f"Your {network.design.kind} reads the drawing." if network else digits.ABOUT
+    about = (
+        f"Your {network.design.kind}, {network.name}, reads the drawing."
+        if network
+        else digits.ABOUT
+    )
     network = network or digits.trained()
     image, targets = network.encoder.image, network.encoder.targets
     if not image or len(targets) != 1 or network.design.task != "labels":

@@ -2,7 +2,7 @@
 
 import { ask, close, open } from "./api.js";
 import { curve } from "./charts.js";
-import { $, figures, html, options, put, say, table } from "./dom.js";
+import { $, figures, html, onFile, options, put, say, table } from "./dom.js";
 
 const POLL_MS = 150;
 const FILES = { model: "model", verilog: "Verilog", bitstream: "bitstream" };
@@ -130,7 +130,7 @@ export function prepare({ boards, kinds, max_upload }) {
   put("#board", options(Object.entries(boards)));
   $("#board").value = "icebreaker";
   put("#data-kind", options([["", "Automatic"], ...kinds.map((kind) => [kind, kind])]));
-  $("#file").addEventListener("change", ({ target }) => take(target.files[0]));
+  onFile("#file", take);
   for (const type of ["dragover", "dragleave", "drop"]) {
     addEventListener(type, (event) => {
       if ($("#page-data").hidden) return;

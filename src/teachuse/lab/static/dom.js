@@ -45,6 +45,15 @@ export function say(selector, text) {
   $(selector).hidden = !text;
 }
 
+// The input is emptied, or choosing the same file again after mending it would do nothing.
+export function onFile(selector, take) {
+  $(selector).addEventListener("change", ({ target }) => {
+    const [file] = target.files;
+    target.value = "";
+    if (file) take(file);
+  });
+}
+
 // Where a pointer is, in an SVG's own units.
 export const spotOf = (event, picture) =>
   new DOMPoint(event.clientX, event.clientY).matrixTransform(picture.getScreenCTM().inverse());

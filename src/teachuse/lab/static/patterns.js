@@ -1,7 +1,7 @@
 // The patterns page.
 
 import { Bench } from "./api.js";
-import { $, all, html, press, put, svg, table } from "./dom.js";
+import { $, all, html, onFile, press, put, svg, table } from "./dom.js";
 import { Pad } from "./pad.js";
 
 const bench = new Bench("patterns", draw);
@@ -78,8 +78,7 @@ export function prepare() {
     $(control).addEventListener("input", () =>
       bench.act("damage", { share: $("#damage").value / 100, how: $("#how").value }, { supersede: true }));
   }
-  $("#own-model input").addEventListener("change", ({ target: { files: [file] } }) =>
-    file && bench.act(`model?file=${encodeURIComponent(file.name)}`, file));
+  onFile("#own-model input", (file) => bench.act(`model?file=${encodeURIComponent(file.name)}`, file));
 }
 
 export function enter() {
