@@ -21,11 +21,20 @@ function showCurve(values, task) {
   put("#data-curve", curve(values, title, spell, [Math.max($("#data-curve").clientWidth, 340), 150]));
 }
 
+// A second job would end the first, so none is offered meanwhile.
+function showJob(isRunning) {
+  $("#job").hidden = !isRunning;
+  $("#downloads").inert = isRunning;
+  if (!isRunning) return;
+  put("#stage", "Starting");
+  $("#progress").removeAttribute("value");
+}
+
 // Runs a job to its end, and gives its last status; or null if it failed or was overtaken.
 async function run(job) {
   const turn = (running = {}), name = project;
   say("#error");
-  $("#job").hidden = false;
+  showJob(true);
   try {
     const target = Number($("#target").value) || null, kind = $("#data-kind").value || null;
     let status = await ask(`projects/${name}`, { job, target, kind, board: $("#board").value, on: device });
@@ -46,7 +55,7 @@ async function run(job) {
     if (running === turn) say("#error", error.message);
     return null;
   } finally {
-    if (running === turn) $("#job").hidden = true;
+    if (running === turn) showJob(false);
   }
 }
 
@@ -59,6 +68,7 @@ async function take(file) {
   if (!file) return;
   if (file.size > maxUpload) return say("#error", `the lab takes up to ${maxUpload >> 20} MiB; use the command line`);
   running = null;
+  showJob(false);
   close(project);
   clearResults();
   for (const part of ["#preview", "#target", "#file-about"]) put(part);
@@ -113,10 +123,11 @@ function showDownloads(files) {
     files.includes(what) && (what !== "bitstream" || builtFor === $("#board").value)
       ? html("a", { class: "button primary", href: `api/projects/${project}/files/${what}`, download: "" }, `Download the ${title}`)
       : html("button", { click: () => make(what) }, `Make the ${title}`)));
-  $("#board").onchange = () => !$("#take").hidden && showDownloads(files);
+  $("#board").onchange = () => !$("#take").hidden && (put("#made"), showDownloads(files));
 }
 
 async function make(what) {
+  if (what === "bitstream") builtFor = null;
   const board = $("#board").value, status = await run(what);
   if (!status) return;
   if (what === "bitstream") builtFor = board;
@@ -143,7 +154,7 @@ export function prepare({ boards, kinds, max_upload }) {
   $("#train").addEventListener("click", async () => {
     clearResults();
     const status = await run("train");
-    if (!status) return put("#data-curve");
+    if (!status) return $("#job").hidden && put("#data-curve");
     showResults(status.result);
     showDownloads(status.files);
   });
