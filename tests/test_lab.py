@@ -250,3 +250,12 @@ def test_other_points_start_a_new_table_and_keep_the_weights(ask):
     before, after = act("step"), act("place", u=0.75, v=0.75, label=1)
     assert before["epochs"] and before["step"]
     assert (after["epochs"], after["step"], after["words"]) == ([], None, before["words"])
+
+
+def test_teaching_a_damaged_net_says_that_the_damage_stays(ask):
+    act = bench(ask, "patterns")
+    ink = act("start", scene="ab")["scene"]["examples"]["B"]
+    act("damage", share=0.1)
+    assert act("teach", ink=ink, label=1)["share"] == 0.1  # it was right, so it can be undone
+    act("damage", share=1)
+    assert "damage stays" in act("teach", ink=ink, label=1)["said"]

@@ -104,8 +104,15 @@ class Patterns(Bench):
             if self.survey(lesson.x).right(lesson).all():
                 break
         self._answer = self.device.run(lesson.as_use())
+        if not changes:
+            self._said = "That changed nothing."
+            return
+        said = f"Taught in {changes} step{'s' * (changes > 1)}."
+        if not self._answer.right(lesson).all():
+            said = f"Taught for {changes} step{'s' * (changes > 1)}, and still wrong."
+        said += " The damage stays, and the slider starts from this net." * bool(self._share)
         self._settle(self.state)
-        self._said = f"Taught in {changes} step(s)." if changes else "That changed nothing."
+        self._said = said
 
     def damage(self, asked: Harm) -> None:
         self.write(damaged(self.network.design.layout, self._whole, asked.share, how=asked.how))
