@@ -1,6 +1,6 @@
 """`damage`: how a net degrades as its weights or nodes are harmed, and how it recovers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from teachuse.data.encoder import Encoder
 from teachuse.data.read import Data
 from teachuse.device import Device
 from teachuse.errors import InputError
@@ -144,21 +145,7 @@ def damage(
     if tests is not None:
         codes, wanted = encoder.test_rows(tests, design.x, notes)
 
-    scored_rows, cues = len(codes), codes
-    if design.task == "patterns":  # a net with no weights left still echoes a whole pattern
-        codes, flipped = np.tile(codes, (ceil_div(CUES, len(codes)), 1)), design.inputs // 10 or 1
-        cues = _cues(codes, design.x, flipped, seed)
-        notes.append(f"recall is from {len(cues):,} cues, each with {flipped} bit(s) flipped")
-    intact = design.model(network.state).use(codes) if design.task == "clusters" else None
-
-    def score(device: Device) -> float:
-        if design.has_running_state:
-            device.restart()
-        answers = device.use(cues)
-        if intact is not None:
-            return float((encoder.answered(answers) == encoder.answered(intact)).mean())
-        scores = Scores.of(encoder, codes, wanted, answers)
-        return scores.rmse if isinstance(scores, NumberScores) else scores.accuracy or 0.0
+    score = _scorer(network, encoder, codes, wanted, seed, notes)
 
     harmed, healed = np.zeros((2, len(chosen), repeats))
     with borrowed(on, network, model, progress) as device:
@@ -188,13 +175,36 @@ def damage(
         retaught=healed,
         epochs=epochs,
         taught_rows=len(dataset.codes),
-        scored_rows=scored_rows,
+        scored_rows=len(codes),
         is_tested=tests is not None,
         notes=notes,
     )
     if plot:
         done.plot(plot)
     return done
+
+
+def _scorer(
+    network: Network, encoder: Encoder, codes: Ints, wanted: np.ndarray, seed: int, notes: list[str]
+) -> Callable[[Device], float]:
+    """The task's measure, on these rows, of whatever state a device holds."""
+    design, cues = network.design, codes
+    if design.task == "patterns":  # a net with no weights left still echoes a whole pattern
+        codes, flipped = np.tile(codes, (ceil_div(CUES, len(codes)), 1)), design.inputs // 10 or 1
+        cues = _cues(codes, design.x, flipped, seed)
+        notes.append(f"recall is from {len(cues):,} cues, each with {flipped} bit(s) flipped")
+    intact = design.model(network.state).use(codes) if design.task == "clusters" else None
+
+    def score(device: Device) -> float:
+        if design.has_running_state:
+            device.restart()
+        answers = device.use(cues)
+        if intact is not None:
+            return float((encoder.answered(answers) == encoder.answered(intact)).mean())
+        scores = Scores.of(encoder, codes, wanted, answers)
+        return scores.rmse if isinstance(scores, NumberScores) else scores.accuracy or 0.0
+
+    return score
 
 
 def _cues(patterns: Ints, x: Format, flipped: int, seed: int) -> Ints:
