@@ -1,13 +1,12 @@
 """The port sheet: all that a hardware engineer needs to use an exported core, in Markdown."""
 
-import re
-from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from teachuse.blocks import WAKE_CYCLES
 from teachuse.data.raw import RawColumn
 from teachuse.data.recall import bit_values
 from teachuse.data.rules import Categories, Levels, Scaled, TwoValued
+from teachuse.export.markdown import literal, table
 from teachuse.export.module import Module
 from teachuse.fixed import Format
 from teachuse.nets.base import Design
@@ -40,18 +39,6 @@ _MEANINGS = {
 }
 
 
-def _text(value: str) -> str:
-    """The user's own text, kept from being read as Markdown or HTML."""
-    one_line = re.sub(r"[\x00-\x1f\x7f]+", " ", value)
-    escaped = re.sub(r"([\\`*\[\]|]|(?<!\w)_|_(?!\w))", r"\\\1", one_line)
-    return escaped.replace("&", "&amp;").replace("<", "&lt;")
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
-
-
 def _address(layout: Layout, region: Region) -> str:
     row, column, lanes = region.row_is, region.column_is, region.lanes
     terms = [str(layout.base(region))] if layout.base(region) else []
@@ -81,7 +68,7 @@ def _to_send(column: RawColumn, x: Format) -> str:
     if column.ready:
         return f"**The ready code**, not the value ({column.ready})"
     if isinstance(rule, TwoValued) and not rule.has_halfway(x):
-        return f"The raw value; any other counts as {_text(rule.values[0])}"
+        return f"The raw value; any other counts as {literal(rule.values[0])}"
     if isinstance(rule, Scaled) and rule.flag is not None:
         return f"The raw value; {column.usual} if missing, though the flag input stays 0"
     if isinstance(rule, Categories) and "" in rule.values:
@@ -95,11 +82,11 @@ def _inputs(module: Module) -> str:
     for n, rule in enumerate(module.network.encoder.inputs):
         place = _place(terminal, raw.spans[n].start if raw else first)
         send = [_to_send(raw.columns[n], x)] if raw else []
-        code = _text(rule.describe(x))
-        rows.append((_span(first, rule.width), _text(rule.column), place, *send, code))
+        code = literal(rule.describe(x))
+        rows.append((_span(first, rule.width), literal(rule.column), place, *send, code))
         first += rule.width
     if not raw:
-        return _table(["Input", "Column", "Starts at", "Code"], rows)
+        return table(["Input", "Column", "Starts at", "Code"], rows)
     about = (
         f"The encoder is inside. A sample is {terminal.inputs} raw word(s), each {terminal.x} "
         f"({terminal.x.low} to {terminal.x.high}): one for each column or pixel. Clip a value "
@@ -108,11 +95,11 @@ def _inputs(module: Module) -> str:
     )
     if raw.why_ready:
         about += (
-            f"\n\n**These cannot go in raw: {_text(raw.why_ready)}.** Work out their codes "
+            f"\n\n**These cannot go in raw: {literal(raw.why_ready)}.** Work out their codes "
             "yourself, and send a word for each of their inputs. A code passes unchanged if it "
             f"lies from {x.low} to {x.high}, and is clipped otherwise."
         )
-    return f"{about}\n\n{_table(['Input', 'Column', 'Starts at', 'Send', 'Code'], rows)}"
+    return f"{about}\n\n{table(['Input', 'Column', 'Starts at', 'Send', 'Code'], rows)}"
 
 
 def _answer_ports(design: Design) -> dict[str, str]:
@@ -143,23 +130,27 @@ def _answers(network: Network) -> str:
         last = design.cluster_count - 1
         return f"`out_y` is a cluster's number, 0 to {last}, as `teachuse predict` prints it."
     if design.task == "numbers":
-        rows = [(n, _text(q.column), _text(q.describe())) for n, q in enumerate(encoder.quantities)]
+        rows = [
+            (n, literal(q.column), literal(q.describe())) for n, q in enumerate(encoder.quantities)
+        ]
         about = "`out_y` and `in_target` are codes. To teach a value, send the nearest code."
-        return f"{about}\n\n{_table(['Node', 'Column', 'Value'], rows)}"
+        return f"{about}\n\n{table(['Node', 'Column', 'Value'], rows)}"
     if design.task == "patterns":
         rows, first = [], 0
         for rule in encoder.inputs:
             values = bit_values(rule, design.x)
             for meanings, nodes in groupby(values):
                 count = len(list(nodes))
-                rows.append((_span(first, count), _text(rule.column), *map(_text, meanings)))
+                rows.append((_span(first, count), literal(rule.column), *map(literal, meanings)))
                 first += count
     elif design.nodes == len(encoder.targets) and not design.classes:
-        rows = [(n, _text(t.column), *map(_text, t.labels)) for n, t in enumerate(encoder.targets)]
+        rows = [
+            (n, literal(t.column), *map(literal, t.labels)) for n, t in enumerate(encoder.targets)
+        ]
     else:
-        header = ["Class" if design.classes else "Node", _text(encoder.targets[0].column)]
-        return _table(header, enumerate(map(_text, encoder.targets[0].labels)))
-    return _table(["Node", "Column", "0 means", "1 means"], rows)
+        header = ["Class" if design.classes else "Node", literal(encoder.targets[0].column)]
+        return table(header, enumerate(map(literal, encoder.targets[0].labels)))
+    return table(["Node", "Column", "0 means", "1 means"], rows)
 
 
 def port_sheet(module: Module) -> str:
@@ -192,7 +183,7 @@ def port_sheet(module: Module) -> str:
         f"It {module.powers_up}.",
         "\n".join(f"- {sentence}" for sentence in design.rule()),
         "## Ports",
-        _table(["Port", "Way", "Bits", "Meaning"], ports),
+        table(["Port", "Way", "Bits", "Meaning"], ports),
         "## Timing",
         f"A sample is {terminal.beats} beat(s); spare lanes of the last are ignored. The latency "
         f"of a use is {design.timing.latency} cycles from its first beat to `out_valid`. "
@@ -201,8 +192,8 @@ def port_sheet(module: Module) -> str:
         _inputs(module),
     ]
     if encoder.left_out:
-        left_out = [(_text(name), _text(why)) for name, why in encoder.left_out.items()]
-        sections.append(_table(["Column left out", "Why"], left_out))
+        left_out = [(literal(name), literal(why)) for name, why in encoder.left_out.items()]
+        sections.append(table(["Column left out", "Why"], left_out))
     sections += ["## Answers", _answers(module.network)]
     if not module.frozen:
         regions = [
@@ -218,6 +209,6 @@ def port_sheet(module: Module) -> str:
             "## State",
             "Requests are served between samples, and go before the next one. Tie the five "
             "inputs to 0 if you do not use them. Everything is counted from 0.",
-            _table(["Region", "Words", "Format", "Address"], regions),
+            table(["Region", "Words", "Format", "Address"], regions),
         ]
     return "\n\n".join(sections) + "\n"

@@ -4,6 +4,7 @@ import json
 import re
 
 from teachuse.blocks import WAKE_CYCLES
+from teachuse.export.markdown import table_rows
 from teachuse.export.portsheet import port_sheet
 from teachuse.wrappers.tinytapeout.fit import Size
 from teachuse.wrappers.tinytapeout.pins import CLOCK_HZ, PINOUT, Chip, Command, Frame
@@ -140,10 +141,6 @@ def flow_settings() -> str:
     return json.dumps(_FLOW, indent=2) + "\n"
 
 
-def _rows(rows: list[tuple[object, ...]]) -> str:
-    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in rows)
-
-
 def _commands(chip: Chip) -> str:
     request = f"A request, {chip.request.size} byte(s)"
     commands = {
@@ -157,7 +154,7 @@ def _commands(chip: Chip) -> str:
             Command.WRITE: (request, "Stores `state_wdata` at `state_addr`"),
             Command.CLEAR: ("Any byte", "Sets every word of the state to 0"),
         }
-    return _rows([(c.value, c.name, *text) for c, text in commands.items()])
+    return table_rows([(c.value, c.name, *text) for c, text in commands.items()])
 
 
 def _frames(chip: Chip) -> str:
@@ -167,7 +164,7 @@ def _frames(chip: Chip) -> str:
         "Request": chip.request,
         "Word": chip.word,
     }
-    return _rows(
+    return table_rows(
         [
             (name, f"{low + p.width - 1}:{low}", f"`{p.name}`", f"{p.count} of {p.word}")
             for name, frame in frames.items()
@@ -182,7 +179,9 @@ def _example(chip: Chip) -> str:
     rows = [*leading, ("BEAT", 1, "0x00", "")]
     if (beats := chip.module.terminal.beats) > 1:
         rows.append(("The above again", beats - 1, "", ""))
-    return _rows([*rows, ("ANSWER", 1, "0x00", first), *(("SHIFT", 1, "0x00", b) for b in rest)])
+    return table_rows(
+        [*rows, ("ANSWER", 1, "0x00", first), *(("SHIFT", 1, "0x00", b) for b in rest)]
+    )
 
 
 def _from_port_sheet(chip: Chip) -> tuple[str, str]:
