@@ -10,14 +10,16 @@ from teachuse.fixed import exact, round_fraction
 Rows = Sequence[Sequence[Any]]
 
 
-def shaped(rows: Rows, given: dict[str, Any]) -> tuple[list[list[Fraction]], dict[str, Any]]:
-    """The exact weights, a row a neuron with its bias last; and the options, with their counts."""
+def exact_rows(rows: Rows) -> list[list[Fraction]]:
     try:
-        values = [
-            [value if isinstance(value, Fraction) else exact(value) for value in r] for r in rows
-        ]
+        return [[v if isinstance(v, Fraction) else exact(v) for v in row] for row in rows]
     except ValueError:
         raise InputError("every weight must be a finite number, within ±1e30") from None
+
+
+def shaped(rows: Rows, given: dict[str, Any]) -> tuple[list[list[Fraction]], dict[str, Any]]:
+    """The exact weights, a row a neuron with its bias last; and the options, with their counts."""
+    values = exact_rows(rows)
     if not values or len(values[0]) < 2 or len({len(row) for row in values}) > 1:
         raise InputError("--weights needs rows of equal length: a neuron's weights, then its bias")
     options = dict(given)

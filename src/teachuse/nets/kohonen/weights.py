@@ -3,8 +3,8 @@
 from typing import Any
 
 from teachuse.errors import InputError
-from teachuse.fixed import exact, round_fraction
-from teachuse.nets.given import Rows, largest_change
+from teachuse.fixed import round_fraction
+from teachuse.nets.given import Rows, exact_rows, largest_change
 from teachuse.nets.kohonen.design import Kohonen
 from teachuse.state import State
 
@@ -13,10 +13,7 @@ def with_weights(
     kind: type[Kohonen], rows: Rows, given: dict[str, Any]
 ) -> tuple[Kohonen, State, str | None]:
     """A row a cluster, with no bias, on the scale of the input codes."""
-    try:
-        values = [[exact(value) for value in row] for row in rows]
-    except ValueError:
-        raise InputError("every weight must be a finite number, within ±1e30") from None
+    values = exact_rows(rows)
     if len(values) < 2 or len({len(row) for row in values}) > 1:
         raise InputError("--weights needs two or more rows of equal length: a row a cluster")
     design = kind(**{"inputs": len(values[0]), "clusters": len(values), **given})
