@@ -12,6 +12,8 @@ from teachuse.blocks import WAKE_CYCLES
 from teachuse.checking import check
 from teachuse.devices.icarus import IcarusDevice
 from teachuse.errors import InputError
+from teachuse.export.module import Module
+from teachuse.export.names import name_from
 from teachuse.fpga.netlist import netlist_sources
 from teachuse.stimulus import random_state
 
@@ -139,3 +141,10 @@ def test_the_cocotb_benches_pass(tmp_path):
     done = subprocess.run([sys.executable, ROOT / "sim" / "run.py", tmp_path], capture_output=True)
     assert done.returncode == 0, done.stdout.decode()
     assert done.stdout.endswith(b"3 of 3 benches passed\n")
+
+
+def test_a_module_never_takes_the_name_of_a_port():
+    store = teachuse.new("tan", inputs=20, outputs=2)
+    ports = [port.name for port in Module.of(store).ports]
+    assert {"in_skip", "out_full", "state_rdata"} <= set(ports)
+    assert [name for name in ports if name_from(name) == name] == []

@@ -31,7 +31,10 @@ wildcard wire with within wor xnor xor
 # Icarus and Verilator reserve a few more, and a module may not share a name with its port.
 RESERVED = {*_KEYWORDS.split(), "bool", "wone", "wreal", "mailbox", "process", "semaphore", "std"}
 RESERVED |= {"clk", "rst"}
-_PORT = re.compile(r"(in|out|state)_(valid|ready|x|y|teach|target|skip|net|write|clear|addr)")
+_PORT = re.compile(
+    r"(in|out|state)_(valid|ready|x|y|teach|target|skip|undecided|net|changed|full"
+    r"|write|clear|addr|wdata|rdata)"
+)
 MAX_LENGTH = 100
 
 
