@@ -160,6 +160,12 @@ def test_a_platform_of_ones_own(cli, tmp_path):
     assert "its programmer" in cli("flash", "out", status=2).err
 
 
+def test_a_mistake_in_ones_own_platform_names_its_line(cli, tmp_path):
+    (tmp_path / "mine.py").write_text("\nclass Mine(NeverImported): ...\n")
+    refusal = cli("demo", "--board", "mine.py:Mine", status=2).err
+    assert "mine.py, line 2: NameError" in refusal
+
+
 def test_products_go_to_dsp_blocks_as_far_as_there_are_any(tmp_path):
     network = teachuse.new("perceptron", inputs=3, outputs=3, input_bits=5, weight_bits=7)
     built = teachuse.build(network, tmp_path, board="icebreaker")

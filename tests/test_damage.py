@@ -134,6 +134,22 @@ def test_a_board_gets_its_own_state_back(conjunction, and_csv, tmp_path, monkeyp
     assert teachuse.load(copy).to_json() == replace(conjunction, state=own).to_json()
 
 
+def test_an_interrupted_verify_gives_the_state_back_too(conjunction, tmp_path, monkeypatch):
+    design, own = conjunction.design, ones(conjunction.design)
+
+    def interrupt(samples):
+        raise KeyboardInterrupt
+
+    with connect(design, VirtualBoard(chip_of(design, own))) as board:
+        with monkeypatch.context() as patch:
+            patch.setattr(on_board, "open_device", lambda *_: board)
+            patch.setattr(board, "close", lambda: None)
+            patch.setattr(board, "run", interrupt)
+            with pytest.raises(KeyboardInterrupt):
+                teachuse.verify(tmp_path / "m.json", on="serial")
+        assert board.holds(own)
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

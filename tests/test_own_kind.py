@@ -48,6 +48,15 @@ class TestWinnow(Conformance):
     designs = (Winnow(inputs=3, exponent_bits=3), Alone(inputs=5, bipolar=True))
 
 
+def test_a_kind_that_clusters_needs_no_clusters_option():
+    class Sorter(Alone):
+        tasks = ("clusters",)
+        kind: str = "sorter"
+
+    teachuse.register(Sorter)
+    assert "2 clusters" in run("new sorter --inputs 3 -o m")
+
+
 def test_the_suite_catches_a_model_that_learns_from_a_use():
     class Eager(Alone):
         def model(self, state=None):
