@@ -9,10 +9,12 @@ import sys
 import zipfile
 from urllib.parse import quote, urlsplit
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import teachuse
+from teachuse.lab import digits
 from teachuse.lab.views import thinned
 
 expect.set_options(timeout=60_000)
@@ -259,3 +261,13 @@ def test_teaching_a_damaged_net_says_that_the_damage_stays(ask):
     assert act("teach", ink=ink, label=1)["share"] == 0.1  # it was right, so it can be undone
     act("damage", share=1)
     assert "damage stays" in act("teach", ink=ink, label=1)["said"]
+
+
+def test_a_digit_s_place_and_slant_hardly_change_what_the_net_sees():
+    def seen(drawing):
+        return digits.own_codes([drawing])[0]
+
+    five = np.pad(digits.unseen()[0][digits.unseen()[1] == 5][0], 10)
+    leaning = np.array([np.roll(row, 12 - n // 2) for n, row in enumerate(five)])
+    assert np.abs(seen(five) - seen(leaning)).mean() < 1 < np.abs(seen(five) - seen(five.T)).mean()
+    assert not seen(0 * five).any()

@@ -3,6 +3,7 @@
 It learns from scikit-learn's copy of Alpaydin and Kaynak's 1,797 handwritten digits.
 """
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -16,11 +17,13 @@ from teachuse.jobs.train import train
 from teachuse.network import Network
 
 ABOUT = (
-    "An n-tuple net reads your drawing as 8 × 8 pixels. If it is wrong, switch to teach and "
-    "tell it which digit you meant."
+    "An n-tuple net reads your drawing upright, as 8 × 8 pixels. If it is wrong, switch to "
+    "teach and tell it which digit you meant."
 )
 SIDE, HELD_OUT, DISTORTED_COPIES = 28, 300, 4
 MNIST_SIDE, MNIST_BOX = 28, 20
+CELLS, BLUR = np.linspace(-1.6, 1.6, 8)[:, None], 0.3  # in standard deviations of the ink
+LEAST_WIDTH = 0.1  # or a 1 would be stretched into a block
 
 
 def _resized(ink: Floats, height: int, width: int) -> Floats:
@@ -64,6 +67,25 @@ def unseen() -> tuple[Floats, Ints]:
     return np.pad(strokes, ((0, 0), (2, 2), (2, 2))), labels[-HELD_OUT:]
 
 
+def _upright(y: Floats, x: Floats, ink: Floats) -> Ints:
+    """Dots of ink as 8 × 8 codes, without the writer's place, size and slant."""
+    if not len(ink):
+        return np.zeros(len(CELLS) ** 2, np.int64)
+    share = ink / ink.sum()
+    y, x = y - share @ y, x - share @ x
+    tall = share @ y**2 + 1
+    x = x - y * np.clip(share @ (x * y) / tall, -1, 1)
+    wide = share @ x**2 + LEAST_WIDTH * tall
+    rows, columns = (np.exp(-(((CELLS - at) / BLUR) ** 2)) for at in (y / tall**0.5, x / wide**0.5))
+    pixels = ((rows * ink) @ columns.T).ravel()
+    return np.minimum(16 * pixels / pixels.max(), 15).astype(np.int64)
+
+
+def own_codes(drawings: Iterable[Floats]) -> Ints:
+    """What the lab's own net sees."""
+    return np.array([_upright(*np.array(np.nonzero(d > 0.2), float), d[d > 0.2]) for d in drawings])
+
+
 def _distorted(picture: Floats, random: np.random.Generator) -> Floats:
     """A mouse leans, stretches and thins a digit more than a pen does."""
     slant, stretch, turn = random.normal(0, (0.22, 0.18, 0.1))
@@ -79,7 +101,6 @@ def _distorted(picture: Floats, random: np.random.Generator) -> Floats:
 def trained() -> Network:
     pictures, labels = (array[:-HELD_OUT] for array in _written())
     random = np.random.default_rng(0)
-    drawings = [_distorted(p, random) for _ in range(DISTORTED_COPIES) for p in pictures]
-    pixels = np.array([np.minimum(16 * fitted(d, 8, 8).ravel(), 15) for d in drawings], int)
+    pixels = own_codes(_distorted(p, random) for _ in range(DISTORTED_COPIES) for p in pictures)
     table = table_from_arrays(np.column_stack([pixels, np.tile(labels, DISTORTED_COPIES)]))
     return train(table, kind="ntuple", image=(8, 8), max_bytes=12_000, epochs=12).network

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -132,7 +132,7 @@ def drawn_digits(network: Network | None) -> Scene:
         if network
         else digits.ABOUT
     )
-    network = network or digits.trained()
+    is_own, network = network is None, network or digits.trained()
     image, targets = network.encoder.image, network.encoder.targets
     if not image or len(targets) != 1 or network.design.task != "labels":
         raise InputError(
@@ -140,12 +140,14 @@ def drawn_digits(network: Network | None) -> Scene:
         )
     design, labels, (drawings, shown) = network.design, list(targets[0].labels), digits.unseen()
 
+    codes = digits.own_codes if is_own else partial(digits.codes, image=image, x=design.x)
+
     def read(drawing: Floats) -> Ints:
-        return digits.codes(drawing[None], image, design.x)[0]
+        return codes(drawing[None])[0]
 
     known = np.isin(shown.astype(str), labels)
     classes = np.array([[labels.index(str(digit))] for digit in shown[known]], int).reshape(-1, 1)
-    x = digits.codes(drawings, image, design.x)[known]
+    x = codes(drawings)[known]
     return Scene(
         about,
         network,
