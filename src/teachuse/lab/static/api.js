@@ -32,6 +32,7 @@ export class Bench {
   #name;
   #queue = Promise.resolve();
   #latest = new Map();
+  #pending = 0;
   #waving = null;
   #isStale = false;
 
@@ -42,8 +43,15 @@ export class Bench {
   // Of several waiting actions that `supersede`, only the last is sent. Gives null on failure.
   act(action, body = {}, { supersede = false, keepError = false } = {}) {
     if (supersede) this.#latest.set(action, body);
+    this.#pending++;
     return (this.#queue = this.#queue.then(() =>
-      supersede && this.#latest.get(action) !== body ? null : this.#send(action, body, keepError)));
+      supersede && this.#latest.get(action) !== body ? null : this.#send(action, body, keepError),
+    ).finally(() => this.#pending--));
+  }
+
+  // While a later action waits, a frame must not undo the user's choice in a control.
+  get isLatest() {
+    return this.#pending === 1;
   }
 
   async #send(action, body, keepError) {
@@ -67,7 +75,7 @@ export class Bench {
 
   #show(frame) {
     this.on = frame.on;
-    if (!$(`#page-${this.page}`).hidden) $("#device").value = frame.on;
+    if (this.isLatest && !$(`#page-${this.page}`).hidden) $("#device").value = frame.on;
     if (frame.notes.length) say("#note", frame.notes.join("\n"));
     put(`#${this.page}-rule`, frame.rule.map((sentence) => html("li", {}, sentence)));
     put(`#${this.page}-source`, frame.source);

@@ -55,7 +55,7 @@ function draw(frame) {
   put("#net", frame.net);
   put("#said", frame.said);
   put("#score", frame.score && `Right on ${frame.score}.`);
-  if (!frame.share) $("#damage").value = 0;
+  if (bench.isLatest) $("#damage").value = 100 * frame.share;
   put("#share", `${Math.round(frame.share * 100)}%`);
   put("#insides", frame.pictures.map(picture), frame.tables && truthTables(frame.tables));
 }

@@ -56,10 +56,10 @@ function words({ words, all_words }) {
 function draw(next) {
   frame = next;
   const { step, settings } = frame;
-  $("#kind").value = frame.kind;
+  if (bench.isLatest) $("#kind").value = frame.kind;
   for (const name of SETTINGS) {
     $(`#${name}`).disabled = !(name in settings);
-    if (!playing || document.activeElement.id !== name) $(`#${name}`).value = settings[name] ?? "";
+    if (bench.isLatest && (!playing || document.activeElement.id !== name)) $(`#${name}`).value = settings[name] ?? "";
   }
   put("#epoch", frame.epoch);
   put("#shading", shading(frame));
