@@ -117,7 +117,7 @@ def parsed(text: bytes, path: Path) -> Network:
         raise InputError(f"{path} is damaged: encoder.{place}: {first['msg']}. {again}") from None
     except KeyError as error:
         raise InputError(f"{path} is damaged: it has no {error}. {again}") from None
-    except (ValueError, TypeError, AttributeError) as error:
+    except (ValueError, TypeError, AttributeError, ArithmeticError) as error:
         raise InputError(f"{path} is damaged: {error}. {again}") from None
     if content.pop("checksum", None) != _checksum(content):
         raise InputError(

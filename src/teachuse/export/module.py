@@ -63,12 +63,12 @@ class Module:
     @classmethod
     def written(cls, network: Network, text: str) -> "Module | None":
         """The export of `network` that a file's heading describes, if it has a core."""
-        top = re.search(r"^module (\w+)\s*\((.*?)\);", text, re.MULTILINE | re.DOTALL)
+        top = re.search(r"^module (\w+)\s*\((.*?)(?:\);|\Z)", text, re.MULTILINE | re.DOTALL)
         if not top or "in_valid" not in top[2]:
             return None
         heading = " ".join(text[: top.start()].replace("//", " ").split())
-        lanes = re.search(r"beat\(s\) of (\d+)", heading)
-        stages = re.search(r"logic has (\d+) stage", heading)
+        lanes = re.search(r"beat\(s\) of (\d{1,9})", heading)
+        stages = re.search(r"logic has (\d{1,9}) stage", heading)
         frozen = "in_teach" not in top[2]
         module = cls.of(
             network,

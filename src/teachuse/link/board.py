@@ -34,6 +34,12 @@ class BoardDevice(Device):
         self.design, self.session = design.but(lanes=greeting.lanes), session
         super().__init__(self.design.terminal, self.design.layout)
         self._shape, self.frozen = Shape(self.terminal, self.layout), bool(greeting.frozen_state)
+        rings = self._shape.request_ring_bits, self._shape.reply_ring_bits
+        if rings != (greeting.request_ring_bits, greeting.reply_ring_bits) or not (
+            0 < greeting.baud < greeting.clock_hz
+        ):
+            session.line.close()
+            raise BoardError(f"{self.name} describes itself wrongly. Build and flash it again.")
 
     def _seconds(self, cycles: float) -> float:
         return (cycles + REQUEST_CYCLES) / self.session.greeting.clock_hz

@@ -14,10 +14,10 @@ from teachuse.errors import InputError, NoRowsError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
-_CELL = re.compile(rf"""\s*({_QUOTED}|(?!\s*['"])[^,]*?)\s*(,|$)""")
-_SPARSE_CELL = re.compile(rf"""\s*(\d+)\s+({_QUOTED}|(?!\s*['"])[^,]*?)\s*(,|$)""")
+_CELL = re.compile(rf"""\s*+({_QUOTED}|(?!['"])[^,]*+)\s*+(,|$)""")
+_SPARSE_CELL = re.compile(rf"\s*+(\d{{1,18}})\s{_CELL.pattern}")
 _WORD = re.compile(rf"{_QUOTED}|\S+")
-_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%]|(?<=\d)%(?=\s*(?:[,}}]|$)))*")
+_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|\\['\"]|[^%]|(?<=\d)%(?=\s*(?:[,}}]|$)))*")
 _WEIGHT = re.compile(r",\s*\{[\d.eE+\-\s]+\}$")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
@@ -87,7 +87,7 @@ def _split(pattern: re.Pattern[str], text: str) -> list[tuple[str, ...]] | None:
     parts, at = [], 0
     while found := pattern.match(text, at):
         *groups, comma = found.groups()
-        parts.append(tuple(groups))
+        parts.append(tuple(group.rstrip() for group in groups))
         if not comma:
             return parts
         at = found.end()

@@ -59,7 +59,7 @@ class Dialect:
 
 
 TABS = Dialect("tab-separated text", "\t")
-TAB_RUNS = Dialect(TABS.name, "\t", r" *\t[ \t]*")
+TAB_RUNS = Dialect(TABS.name, "\t", r"(?<! ) *\t[ \t]*")
 COMMAS = Dialect("CSV", ",")
 SPACES = Dialect("space-separated text", " ", r"[ \t]+")
 ALIGNED = Dialect("aligned text", "\t", r"[ \t]{2,}")

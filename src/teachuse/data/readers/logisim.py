@@ -54,7 +54,7 @@ def recognises(source: TextSource) -> bool:
     rows = [sides for _, sides in islice(_content(source.start.split("\n")), 12)]
     if not rows or len(rows[0]) != 2 or not all(signals := [_signals(s) for s in rows[0]]):
         return False
-    if re.search(r"^\s*~~~|\[\d+\.\.\d+\]", source.start, re.MULTILINE):
+    if re.search(r"^[ \t]*~~~|\[\d+\.\.\d+\]", source.start, re.MULTILINE):
         return True
     # Otherwise it may be two ordinary columns with a bar between them.
     fitting = [len(row) == 2 and all(map(_side, row, signals)) for row in rows[1:]]

@@ -62,7 +62,7 @@ def read(source: TextSource, options: Options) -> Table:
     default = "0" if "r" not in kind else "-" if "f" in kind else "1"
     table = truth_table(source, cubes, names, "Espresso PLA", default=default)
     stated = "".join(keywords.get(".p", []))
-    if stated.isdecimal() and int(stated) != len(cubes):
+    if re.fullmatch(r"\d{1,18}", stated) and int(stated) != len(cubes):
         table.notes.append(f".p announces {stated} cubes, but there are {len(cubes)}")
     return replace(table, has_header=".ilb" in keywords)
 

@@ -10,8 +10,10 @@ from teachuse.data.dontcare import expand
 from teachuse.data.readers.columns import unique_names
 from teachuse.data.readers.source import Source
 from teachuse.data.table import NO_WORD, Column, Table
-from teachuse.errors import NoRowsError
+from teachuse.errors import InputError, NoRowsError
 from teachuse.fixed import Flags, Ints
+
+EXPANDED_CELLS = 1 << 27  # a few lines can stand for this many, which take 1 GiB
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,12 @@ def truth_table(
             keys.view(f"V{keys.shape[1]}")[:, 0], return_index=True, return_inverse=True
         )
         bits = bits[first]
+        _check_cells(source, len(bits) * len(names))
         covered = np.split(row, np.flatnonzero(np.diff(origin)) + 1)
         shape = (len(bits),)
     else:
         limits.check_expansion(source.name, 1 << count, len(names))
+        _check_cells(source, len(names) << count)
         bits, _ = expand(source.name, np.zeros((1, count), int), np.ones((1, count), bool), 1)
         # With an axis an input, a cube is a slice, however much the cubes overlap.
         covered = [
@@ -77,6 +81,14 @@ def truth_table(
         columns.append(_output(name, on | (unsaid & (default == "1")), free))
     targets = list(range(count, len(names)))
     return Table(source.name, columns, True, lines.ravel(), description, targets)
+
+
+def _check_cells(source: Source, cells: int) -> None:
+    if cells > EXPANDED_CELLS:
+        raise InputError(
+            f"{source.name} stands for more than the limit of {EXPANDED_CELLS:,} cells once every "
+            "combination of its inputs is written out. Use fewer inputs or outputs."
+        )
 
 
 def _output(name: str, on: Flags, free: Flags) -> Column:

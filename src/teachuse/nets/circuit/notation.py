@@ -162,7 +162,10 @@ def _text(given: str | os.PathLike[str]) -> str:
         raise InputError(
             f"there is no wiring {str(given)!r}; give a TOML file, or one of {', '.join(BUILT_IN)}"
         )
-    return read_file(path).decode("utf-8-sig")
+    text = read_file(path).decode("utf-8-sig")
+    if re.search(r"(?:\.[^.,=\n]*+){500}", text):  # tomllib's memory grows with the square
+        raise ValueError("a key has hundreds of dotted parts; correct it")
+    return text
 
 
 def _explained(error: ValidationError) -> str:
