@@ -99,14 +99,16 @@ class Patterns(Bench):
         if asked.label >= max(len(scene.labels), 1):
             raise InputError(f"there are only {len(scene.labels)} labels")
         lesson, changes = scene.lesson(self._take(asked), asked.label), 0
-        while changes < MOST_TEACHES and self.run(lesson).changed[0]:
+        self._last = self.state, lesson  # the waveform is the first step's
+        while changes < MOST_TEACHES and self.device.run(lesson).changed[0]:
             changes += 1
-            if self.survey(lesson.x).right(lesson).all():
+            if self.device.run(lesson.as_use()).right(lesson).all():
                 break
         self._answer = self.device.run(lesson.as_use())
         if not changes:
             self._said = "That changed nothing."
             return
+        self.state = self.device.read_state()  # once, as it takes long on a simulator
         said = f"Taught in {changes} step{'s' * (changes > 1)}."
         if not self._answer.right(lesson).all():
             said = f"Taught for {changes} step{'s' * (changes > 1)}, and still wrong."
