@@ -55,7 +55,7 @@ export class Bench {
   }
 
   async #send(action, body, keepError) {
-    const waiting = action === "step" || action === "use" ? "Waiting for the device…" : "Getting ready. The first time can take a while…";
+    const waiting = action === "step" || action === "use" ? "Waiting for the device…" : "Working. A first start, or a large net on a simulator, can take minutes…";
     const slow = setTimeout(() => say("#busy", waiting), 700);
     try {
       this.#name ??= await open(`new/${this.page}`);
