@@ -23,7 +23,10 @@ function showCurve(values, task) {
 
 // A second job would end the first, so none is offered meanwhile.
 function showJob(isRunning) {
+  const [from, to] = isRunning ? ["#downloads", "#cancel"] : ["#job", "#train"];
+  const hadFocus = $(from).contains(document.activeElement);
   $("#job").hidden = !isRunning;
+  if (hadFocus) $(to).focus();
   $("#downloads").inert = isRunning;
   if (!isRunning) return;
   put("#stage", "Starting");
