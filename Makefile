@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint hdl boards lock
+.PHONY: demo test lint docs hdl boards lock
 
 demo: $(READY)
 	$(BIN)/teachuse demo
@@ -17,6 +17,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 	$(BIN)/lint-imports
+
+docs: $(READY)
+	$(BIN)/python -m mkdocs build --strict
 
 hdl: $(READY)
 	$(BIN)/python hdl/generate.py
