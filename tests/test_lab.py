@@ -12,6 +12,7 @@ from urllib.parse import quote, urlsplit
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from scipy import ndimage
 
 import teachuse
 from teachuse.lab import digits
@@ -271,3 +272,9 @@ def test_a_digit_s_place_and_slant_hardly_change_what_the_net_sees():
     leaning = np.array([np.roll(row, 12 - n // 2) for n, row in enumerate(five)])
     assert np.abs(seen(five) - seen(leaning)).mean() < 1 < np.abs(seen(five) - seen(five.T)).mean()
     assert not seen(0 * five).any()
+
+
+def test_an_mnist_model_gets_the_drawing_balanced_on_its_middle():
+    seven = np.zeros((28, 28))
+    seven[2:5, 2:16] = seven[2:22, 13:16] = 1
+    assert ndimage.center_of_mass(digits.fitted(seven, 28, 28)) == pytest.approx((14, 14), abs=0.5)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from scipy import ndimage
 
 from teachuse.data.readers.arrays import table_from_arrays
 from teachuse.data.rules import Pixels
@@ -32,7 +33,7 @@ def _resized(ink: Floats, height: int, width: int) -> Floats:
 
 
 def fitted(drawing: Floats, height: int, width: int) -> Floats:
-    """Cropped to its ink and centred. Large images have a margin, as MNIST's do."""
+    """Cropped to its ink and centred. Large images have a margin and balance, as MNIST's do."""
     rows, columns = np.nonzero(drawing > 0.2)
     if not len(rows):
         return np.zeros((height, width))
@@ -43,6 +44,9 @@ def fitted(drawing: Floats, height: int, width: int) -> Floats:
     top, left = (np.subtract(canvas.shape, ink.shape) // 2).tolist()
     canvas[top : top + ink.shape[0], left : left + ink.shape[1]] = ink
     small = _resized(canvas, height, width)
+    if share < 1:
+        offset = np.array([height, width]) / 2 - ndimage.center_of_mass(small)
+        small = ndimage.shift(small, np.round(offset), order=0)
     return small / small.max()
 
 
