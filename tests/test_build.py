@@ -83,7 +83,8 @@ def built(tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / "m.bin").write_bytes(b"bits")
     manifest = {"board": "icestick", "family": "ice40", "bitstream": "m.bin", "pins": "m.bin"}
-    manifest |= dict.fromkeys(["flash_image", "netlist", "clock_mhz", "baud", "decompiles"])
+    manifest |= dict.fromkeys(["flash_image", "netlist", "baud"])
+    manifest |= {"clock_mhz": 12, "decompiles": False}
     (tmp_path / "out" / "build.json").write_text(json.dumps(manifest))
 
     def with_programmer(said, status):

@@ -1,6 +1,5 @@
 """Commands for a board, real or virtual."""
 
-import signal
 from contextlib import suppress
 
 import typer
@@ -58,7 +57,6 @@ def save(model: shared.Model, on: shared.OnBoard = "serial", as_json: shared.Jso
 @app.command()
 def emulate(folder: shared.Built) -> None:
     """Run a build as a virtual board, and print its serial port."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with Bar() as bar, suppress(KeyboardInterrupt):
 
         def announce(port: str) -> None:

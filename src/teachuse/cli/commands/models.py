@@ -1,6 +1,5 @@
 """Commands that make and use model files."""
 
-import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -123,7 +122,6 @@ def tune(
     as_json: shared.Json = False,
 ) -> None:
     """Find the most accurate, small and fast designs for a board."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the workers end too
     with Bar() as bar:
         done = teachuse.tune(
             data,
@@ -234,7 +232,6 @@ def damage(
     as_json: shared.Json = False,
 ) -> None:
     """Harm a growing share of the net; score it before, after, and once taught again."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a board gets its state back
     with Bar() as bar:
         done = teachuse.damage(
             model,
