@@ -71,8 +71,10 @@ def unseen() -> tuple[Floats, Ints]:
     return np.pad(strokes, ((0, 0), (2, 2), (2, 2))), labels[-HELD_OUT:]
 
 
-def _upright(y: Floats, x: Floats, ink: Floats) -> Ints:
-    """Dots of ink as 8 × 8 codes, without the writer's place, size and slant."""
+def _upright(drawing: Floats) -> Ints:
+    """As 8 × 8 codes, without the writer's place, size and slant."""
+    y, x = np.nonzero(drawing > 0.2)
+    ink = drawing[y, x]
     if not len(ink):
         return np.zeros(len(CELLS) ** 2, np.int64)
     share = ink / ink.sum()
@@ -87,7 +89,7 @@ def _upright(y: Floats, x: Floats, ink: Floats) -> Ints:
 
 def own_codes(drawings: Iterable[Floats]) -> Ints:
     """What the lab's own net sees."""
-    return np.array([_upright(*np.array(np.nonzero(d > 0.2), float), d[d > 0.2]) for d in drawings])
+    return np.array([_upright(drawing) for drawing in drawings])
 
 
 def _distorted(picture: Floats, random: np.random.Generator) -> Floats:
