@@ -85,7 +85,8 @@ def _train(job: News, progress: Progress) -> News:
             cost += f", {design.sprams} SPRAMs" * design.in_spram
             fits.append([board.title, "fits", f"{cost}; {design.timing.use:,} cycles a use"])
         except FitError as error:
-            fits.append([board.title, "too small", "Needs " + str(error).partition(" needs ")[2]])
+            needs = str(error).partition(" needs ")[2]
+            fits.append([board.title, "too small", f"with its serial link, it needs {needs}"])
     if len(report["classes"]) > MATRIX_CLASSES:
         report |= {"confusion": None, "recall": None}
     report |= {"fits": fits, "curve": _thinned(report["curve"]), "conflict": []}
