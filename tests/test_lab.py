@@ -278,3 +278,12 @@ def test_an_mnist_model_gets_the_drawing_balanced_on_its_middle():
     seven = np.zeros((28, 28))
     seven[2:5, 2:16] = seven[2:22, 13:16] = 1
     assert ndimage.center_of_mass(digits.fitted(seven, 28, 28)) == pytest.approx((14, 14), abs=0.5)
+
+
+@pytest.mark.parametrize(("kind", "is_signed"), [("perceptron", True), ("tlu", False)])
+def test_the_rule_says_when_a_no_is_written_as_minus_one(ask, kind, is_signed):
+    act = bench(ask, "plane")
+    act("start", kind=kind)
+    act("step")
+    frame = act("step")
+    assert (frame["step"]["target"] == "-1") == ("textbooks" in frame["rule"][-1]) == is_signed

@@ -40,6 +40,7 @@ MAX_POINTS, TABLED_POINTS = 250, 4
 SHOWN_EPOCHS, CURVE_POINTS = 60, 200
 SECONDS = 0.04  # of teaching, before the page hears of it
 NEAR = 0.035
+SIGNS = "As in textbooks, the step and the table write a 0 (no) as -1, and undecided as 0."
 NUMBER = re.compile(r"[-+0-9./ ]+")
 
 Unit = Annotated[float, Field(ge=0, le=1)]
@@ -169,6 +170,14 @@ class Plane(Bench):
             self._epochs[-1].append(f"{self._step['net']} → {self._step['y']}{after}")
         else:
             self._epochs[-1] = [weights] if weights else []
+
+    def shown(self) -> Frame:
+        frame, design = super().shown(), self.network.design
+        no = Samples.teaching(np.zeros((1, 2), int), np.zeros(1, int))
+        answer = design.model(self.state).use(no.x)
+        if design.recipe().traced(design, answer, no, self.state)["target"] == -1:
+            frame["rule"] = [*frame["rule"], SIGNS]
+        return frame
 
     def frame(self) -> Frame:
         design, samples = self.network.design, self._samples
