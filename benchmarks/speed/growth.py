@@ -10,23 +10,24 @@ import teachuse
 from teachuse.errors import InputError
 from teachuse.nets import KINDS
 
-BASE = {"rows": 2_000, "inputs": 24, "classes": 3}
+BASE = {"rows": 1_000, "inputs": 24, "classes": 3}
+FIXED_SIZE = {"ntuple": {"tables": 16}}  # or it would grow with the rows
 
 
 def cost(case: Case) -> tuple[float, float]:
     """Seconds, and the peak of allocated bytes. Tracing is slow, so it has a run of its own."""
-    table, options = case.table(), case.options()
+    table, options = case.table(), case.options() | FIXED_SIZE.get(case.kind, {})
 
     def work() -> None:
         teachuse.predict(teachuse.train(table, **options).network, table)
 
+    seconds = timed(work, runs=2)[0]
     tracemalloc.start()
     try:
         work()
-        peak = tracemalloc.get_traced_memory()[1]
+        return seconds, tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    return timed(work, runs=1)[0], peak
 
 
 def main() -> None:
@@ -34,7 +35,6 @@ def main() -> None:
     heading("Growth in time; and in memory", "Kind", "Seconds; MiB", *tenfold)
     for kind in KINDS:
         base = Case(kind, **BASE)
-        teachuse.train(base.table(), **base.options())  # to load its code
         seconds, peak = cost(base)
         cells = [f"{figure(seconds)}; {figure(peak / 2**20)}"]
         for what, size in BASE.items():

@@ -11,9 +11,9 @@ from teachuse.nets import KINDS
 SMALL, LARGE = (100, 16, 3), (10_000, 64, 10)
 
 
-def library(case: Case, runs: int) -> list[float]:
+def library(case: Case) -> list[float]:
     table = case.table()
-    train, training = timed(partial(teachuse.train, table, **case.options()), runs=runs)
+    train, training = timed(partial(teachuse.train, table, **case.options()), runs=2)
     return [train, timed(teachuse.predict, training.network, table, runs=2)[0]]
 
 
@@ -29,5 +29,5 @@ def main() -> None:
     heading("Seconds to train for two epochs; and to predict", "Kind", *ways)
     for kind in KINDS:
         small, large = Case(kind, *SMALL), Case(kind, *LARGE)
-        found = [library(small, 2), library(large, 1), command_line(small), command_line(large)]
+        found = [library(small), library(large), command_line(small), command_line(large)]
         row(kind, *(f"{train:.2f}; {predict:.3f}" for train, predict in found))

@@ -44,7 +44,7 @@ class Race:
         else:
             x, test, y = self.x.astype(given_as), self.test.astype(given_as), self.y
         fit, _ = timed(estimator.fit, x, y, runs=runs)
-        predict, answers = timed(estimator.predict, test, runs=5 * runs)
+        predict, answers = timed(estimator.predict, test, runs=runs if given_as == "lists" else 15)
         self.first = self.first or (fit, predict)
         row(
             name,
@@ -70,7 +70,7 @@ def main() -> None:
         race.enter("teachuse", PerceptronClassifier(), given_as)
 
     race = Race("N-tuple nets")
-    race.enter("wisardpkg, 40-bit tuples", Wisard(), "lists", runs=2)
+    race.enter("wisardpkg, 40-bit tuples", Wisard(), "lists")
     for given_as in ("float32", "uint8"):
         race.enter("`tables=8`", NTupleClassifier(epochs=1, tables=8), given_as)
     race.enter('`prefer="speed"`', NTupleClassifier(epochs=1, prefer="speed"), "uint8")

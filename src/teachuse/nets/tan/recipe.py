@@ -41,6 +41,9 @@ class TanRecipe(Recipe):
     def epochs(self, lesson: Lesson, design: Design) -> int | None:
         return 2  # one to store the rows, and one to see that nothing changes
 
+    def work(self, design: Design) -> int:
+        return max(design.layout.words // 256, 1)  # a vector register holds so many stored bits
+
     def code_bits(self, options: dict[str, Any]) -> int:
         return 1
 
