@@ -71,10 +71,15 @@ def cold_caches(folder):
 
 
 def results(folder):
-    """Without what rightly differs from run to run."""
-    return {
-        n: c for n, c in held(folder / "out").items() if n != "front.json" and "/." not in f"/{n}"
-    }
+    """Without drafts, and the files that record a run's own times and counts."""
+    files = held(folder / "out").items()
+    return {n: c for n, c in files if not n.endswith((".part", "route.log", "front.json"))}
+
+
+def check_results(folder, right):
+    now = results(folder)
+    differing = [name for name in now | right if now.get(name) != right.get(name)]
+    assert not differing, differing
 
 
 def kills(folder, command, rounds, chance):
@@ -103,7 +108,7 @@ def kills(folder, command, rounds, chance):
         assert all(now[name] in (b"earlier", right[name]) for name in earlier)
         assert number == signal.SIGKILL or set(caches["TMPDIR"].iterdir()) <= before
     finish(start([*TEACHUSE, *command], folder, **caches))
-    assert results(folder) == right
+    check_results(folder, right)
     return f"{stopped} of {rounds} signals came in time"
 
 
@@ -113,7 +118,7 @@ def crowd(folder, command):
         finish(process)
     together = results(folder)
     finish(start([*TEACHUSE, *command], folder, **caches))
-    assert results(folder) == together
+    check_results(folder, together)
 
 
 @contextmanager
@@ -153,7 +158,7 @@ def no_room(folder, command):
         (out / "filler").unlink()
         assert held(out) == earlier
         finish(start(run, folder, **caches))
-        assert results(folder) == right
+        check_results(folder, right)
 
 
 def full_temporary_folder(folder):
@@ -167,7 +172,7 @@ def full_temporary_folder(folder):
             refused += process.returncode
     built = results(folder)
     finish(start([*TEACHUSE, *BUILD], folder))
-    assert results(folder) == built
+    check_results(folder, built)
     return f"{refused} of 5 sizes refused"
 
 
