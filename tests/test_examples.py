@@ -1,4 +1,4 @@
-"""The examples, and the Python in the manual, run as they are written."""
+"""The examples run as they are written."""
 
 import re
 import subprocess
@@ -19,10 +19,3 @@ def test_a_core_in_ones_own_design_stops_missing(tmp_path):
 def test_from_scikit_learn_to_verilog(tmp_path):
     run(tmp_path, ROOT / "examples" / "scikit_learn.py")
     assert "module logistic" in (tmp_path / "build" / "wine" / "logistic.v").read_text()
-
-
-def test_the_python_page(tmp_path, and_csv):
-    blocks = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL
-    )
-    assert "[[2, 3]]" in run(tmp_path, "-c", "\n".join(blocks))

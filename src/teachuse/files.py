@@ -101,13 +101,18 @@ def read_file(path: Path) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def check_output(output: Path, *inputs: PathLike | None, folder: bool = False) -> None:
+def paths_among(*inputs: object) -> list[Path]:
+    """A job's inputs may also be tables or networks in memory."""
+    return [Path(given) for given in inputs if isinstance(given, str | os.PathLike)]
+
+
+def check_output(output: Path, *inputs: object, folder: bool = False) -> None:
     """Refuse, before any long work, an output that cannot be written or would destroy an input."""
     if output.exists():
         if output.is_dir() != folder:
             has, needs = ("file", "folder") if folder else ("folder", "file")
             raise InputError(f"{output} is a {has}; give -o the name of a {needs}.")
-        if any(source and Path(source).exists() and output.samefile(source) for source in inputs):
+        if any(source.exists() and output.samefile(source) for source in paths_among(*inputs)):
             raise InputError(f"{output} is also an input and would be overwritten; change -o.")
     if _is_stream(output):
         return

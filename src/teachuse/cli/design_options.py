@@ -10,6 +10,7 @@ from typer import Option
 from typer.core import TyperCommand
 
 from teachuse.errors import InputError, TeachuseError
+from teachuse.wording import flag
 
 # Spelled out so that --help need not import the designs.
 _COMMON: dict[str, tuple[type, str]] = {
@@ -35,7 +36,7 @@ def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
     parameters = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
     for name, (kind, text) in _COMMON.items():
         metavar = None if kind is bool else "N" if kind is int else "VALUE"
-        option = Option(_flag(name), help=text, metavar=metavar)
+        option = Option(flag(name), help=text, metavar=metavar)
         annotation: Any = Annotated[kind | None, option]
         parameters.append(
             inspect.Parameter(
@@ -56,25 +57,25 @@ class TakesDesignOptions(TyperCommand):
         from teachuse import nets
 
         declared = {
-            flag: not getattr(parameter, "is_flag", False)
+            typed: not getattr(parameter, "is_flag", False)
             for parameter in self.get_params(ctx)
-            for flag in (*parameter.opts, *parameter.secondary_opts)
-            if flag.startswith("-")
+            for typed in (*parameter.opts, *parameter.secondary_opts)
+            if typed.startswith("-")
         }
         kind = _kind_in(args, declared)
         own = _types([nets.kind_named(kind)]) if kind else {}
         rest, options, words = [], {}, iter(args)
         for word in words:
-            flag, equals, value = word.partition("=")
+            typed, equals, value = word.partition("=")
             if word == "--":
                 rest += [word, *words]
-            elif flag in declared or not word.startswith("--"):
+            elif typed in declared or not word.startswith("--"):
                 rest += [word, *_next(words)] if declared.get(word) else [word]
             else:
-                types = own if _field(flag, own) else _types_of_every_kind()
-                if not (name := _field(flag, types)):
-                    raise InputError(_unknown(flag, [*declared, *map(_flag, own or types)], kind))
-                options[name] = _value(name, flag, types[name], [value] if equals else [], words)
+                types = own if _field(typed, own) else _types_of_every_kind()
+                if not (name := _field(typed, types)):
+                    raise InputError(_unknown(typed, [*declared, *map(flag, own or types)], kind))
+                options[name] = _value(name, typed, types[name], [value] if equals else [], words)
         left = super().parse_args(ctx, rest)
         if clash := next((name for name in options if name in ctx.params), None):
             raise InputError(f"the design's {clash} has a name that `{self.name}` uses; rename it")
@@ -90,15 +91,15 @@ def _kind_in(args: list[str], declared: dict[str, bool]) -> str | None:
 
     kind, after_unknown, words = None, False, iter(args)
     for word in words:
-        flag, equals, value = word.partition("=")
-        if declared.get(flag):
+        typed, equals, value = word.partition("=")
+        if declared.get(typed):
             value = value if equals else next(words, None)
-            kind = value if flag == "--kind" else kind
+            kind = value if typed == "--kind" else kind
         elif "--kind" not in declared and not word.startswith("-"):
             is_surely_one = word.lower() in nets.KINDS or ".py:" in word
             if is_surely_one or not after_unknown:
                 return word
-        after_unknown = word.startswith("--") and flag not in declared and not equals
+        after_unknown = word.startswith("--") and typed not in declared and not equals
     return kind
 
 
@@ -121,41 +122,37 @@ def _types_of_every_kind() -> Types:
     return found
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def _field(flag: str, types: Types) -> str | None:
-    switches = {_flag(f"no_{name}"): name for name in types if types[name] == {bool}}
-    return (switches | {_flag(name): name for name in types}).get(flag)
+def _field(typed: str, types: Types) -> str | None:
+    switches = {flag(f"no_{name}"): name for name in types if types[name] == {bool}}
+    return (switches | {flag(name): name for name in types}).get(typed)
 
 
 def _next(words: Iterator[str]) -> list[str]:
     return [] if (word := next(words, None)) is None else [word]
 
 
-def _value(name: str, flag: str, types: set[Any], given: list[str], words: Iterator[str]) -> Any:
+def _value(name: str, typed: str, types: set[Any], given: list[str], words: Iterator[str]) -> Any:
     """Numbers and switches are converted here, since recipes see them before the design does."""
     if types == {bool}:
         if given and given[0].lower() not in _TRUTHS:
-            raise InputError(f"{flag} is {given[0]!r}, but it is a switch: give it no value")
-        return (_TRUTHS[given[0].lower()] if given else True) == (flag == _flag(name))
+            raise InputError(f"{typed} is {given[0]!r}, but it is a switch: give it no value")
+        return (_TRUTHS[given[0].lower()] if given else True) == (typed == flag(name))
     text = next(iter(given or _next(words)), "--")
     if text.startswith("--"):
-        raise InputError(f"{flag} needs a value")
+        raise InputError(f"{typed} needs a value")
     for number, what in ((int, "a whole number"), (float, "a number")):
         if types == {number}:
             try:
                 return number(text)
             except ValueError:
-                raise InputError(f"{flag} is {text!r}, but it should be {what}") from None
+                raise InputError(f"{typed} is {text!r}, but it should be {what}") from None
     return text
 
 
-def _unknown(flag: str, known: list[str], kind: str | None) -> str:
-    near = get_close_matches(flag, list(dict.fromkeys(known)), n=2, cutoff=0.7)
+def _unknown(typed: str, known: list[str], kind: str | None) -> str:
+    near = get_close_matches(typed, list(dict.fromkeys(known)), n=2, cutoff=0.7)
     guess = f" Did you mean {' or '.join(near)}?" if near else ""
     return (
-        f"there is no option {flag}.{guess} --help lists the command's options, and "
+        f"there is no option {typed}.{guess} --help lists the command's options, and "
         f"`teachuse kinds {kind or 'KIND'}` the kind's."
     )

@@ -4,7 +4,6 @@ from typing import Any
 
 from teachuse.errors import InputError
 from teachuse.fpga.board import ADAPTER, CHIPS, FIRMWARE, FT231X, FT2232H, Board, Flash, Pin, Pll
-from teachuse.fpga.board import baud_suits as baud_suits
 
 BAUD_RATES = sorted({*FT2232H, *FT231X, *ADAPTER, *FIRMWARE}, reverse=True)
 

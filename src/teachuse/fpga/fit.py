@@ -11,9 +11,9 @@ from teachuse.errors import FitError, InputError
 from teachuse.fpga.board import Board, Chip
 from teachuse.fpga.boards import BOARDS
 from teachuse.nets.base import Design
-from teachuse.nets.fields import flag
 from teachuse.nets.recipe import Budget
 from teachuse.protocol import Shape
+from teachuse.wording import flag
 
 # Estimated shares of the chip's logic cells. Placing gets slow as the chip fills.
 ROOMY, COMFORTABLE, FULL, HOPELESS = 0.85, 0.9, 0.96, 1.4

@@ -14,7 +14,8 @@ from teachuse.errors import FitError, InputError
 from teachuse.export.module import Module
 from teachuse.export.portsheet import port_sheet
 from teachuse.files import PathLike, check_output, write_files
-from teachuse.fpga.boards import ADAPTER, Board, baud_suits, find_board
+from teachuse.fpga.board import ADAPTER, Board, baud_suits
+from teachuse.fpga.boards import find_board
 from teachuse.fpga.families import FAMILIES
 from teachuse.fpga.fit import fitted_to, has_room_for_store, refusal
 from teachuse.fpga.lessons import lesson_player

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -132,7 +131,7 @@ def damage(
     for share in (chosen[0], chosen[-1]):  # bad options are refused before a device is opened
         damaged(layout, network.state, share, what=what, how=how, seed=seed)
     if plot:
-        check_plot(plot, *(p for p in (model, data, test) if isinstance(p, str | Path)))
+        check_plot(plot, model, data, test)
 
     progress.stage("Reading")
     dataset = prepare_for(network, network.encoder.read(data, header=header, sheet=sheet), Roles())

@@ -11,7 +11,8 @@ from teachuse import nets
 from teachuse.devices import simulator_class
 from teachuse.errors import CheckError, InputError
 from teachuse.files import PathLike, check_output, write_files
-from teachuse.fpga.boards import Board, find_board
+from teachuse.fpga.board import Board
+from teachuse.fpga.boards import find_board
 from teachuse.jobs.build import Build, build
 from teachuse.jobs.flash import flash as flash_board
 from teachuse.jobs.train import train

@@ -8,7 +8,8 @@ from pathlib import Path
 from teachuse import tools
 from teachuse.errors import BoardError, InputError, ToolError
 from teachuse.files import PathLike
-from teachuse.fpga.boards import BOARDS, Board
+from teachuse.fpga.board import Board
+from teachuse.fpga.boards import BOARDS
 from teachuse.fpga.manifest import Manifest
 from teachuse.link.advice import programmer_permission
 

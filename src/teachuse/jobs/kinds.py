@@ -6,7 +6,8 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from teachuse import nets
-from teachuse.nets.fields import choices_of, flag, options_of, types_of
+from teachuse.nets.fields import choices_of, options_of, types_of
+from teachuse.wording import flag
 
 
 def kinds(kind: str | None = None) -> list[dict[str, Any]]:

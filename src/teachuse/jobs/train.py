@@ -79,10 +79,9 @@ def train(
     settings = Settings(epochs, order, balance, seed, options, start, budget, shifts)
     roles = Roles(target, ignore, positive, group, time)
     if output:
-        check_output(Path(output), *(p for p in (data, test) if isinstance(p, str | Path)))
+        check_output(Path(output), data, test)
     if plot is not None:
-        files = (data, test, from_model, output)
-        check_plot(plot, *(p for p in files if isinstance(p, str | Path)))
+        check_plot(plot, data, test, from_model, output)
     if on.lower() != "model" and not is_board(on) and (reason := simulator_class(on).missing()):
         raise ToolError(reason)
     if start and kind and kind.lower() != start.design.kind:

@@ -64,7 +64,7 @@ def verify(
     if seed < 0 or (steps is not None and steps < 1):
         raise InputError("--steps should be 1 or more, and --seed 0 or more")
     if vcd:
-        check_output(Path(vcd), *(p for p in (model, data, verilog) if isinstance(p, str | Path)))
+        check_output(Path(vcd), model, data, verilog)
     given = Path(verilog) if verilog else None
     module = _module(network, given, frozen=frozen, with_encoder=with_encoder)
     if prove and given and module and module.raw:

@@ -12,7 +12,7 @@ from teachuse.errors import InputError
 from teachuse.fixed import Floats, Ints
 from teachuse.lab.bench import QUICK, Asked, Bench, Devices, Frame
 from teachuse.lab.points import BITS, GRID, preset, space_of
-from teachuse.lab.views import is_linear, picture, plain, text, thinned, words
+from teachuse.lab.views import picture, plain, text, thinned, words
 from teachuse.nets.base import Design
 from teachuse.nets.neuron.separability import separability
 from teachuse.network import Network
@@ -108,7 +108,7 @@ class Plane(Bench):
         self._epochs: list[list[str]] = []  # those of other points would mislead
         self._wrong: list[int] = []
         self._samples = Samples.teaching(self._space.codes(places), labels)
-        if is_linear(design) and len(set(labels.tolist())) == 2:
+        if design.boundary and len(set(labels.tolist())) == 2:
             everywhere = np.ones((len(labels), 1), bool)
             self._conflict = separability(self._samples, None, everywhere).conflict
 
@@ -164,7 +164,7 @@ class Plane(Bench):
             "right": bool(answers.right(part)[-1, 0]),
             "changed": bool(answers.changed[-1]),
         }
-        weights = text([*traced["weights"], traced["bias"]]) if is_linear(design) else ""
+        weights = text([*traced["weights"], traced["bias"]]) if design.boundary else ""
         if len(self._samples) <= TABLED_POINTS:
             after = f"\n{weights}" if weights and answers.changed[-1] else ""
             self._epochs[-1].append(f"{self._step['net']} → {self._step['y']}{after}")
@@ -186,7 +186,7 @@ class Plane(Bench):
         if len(samples) <= TABLED_POINTS:
             columns = [text(x) for x in samples.x.tolist()]
         else:
-            columns = ["(w₁, w₂, b) after it"] * is_linear(design)
+            columns = ["(w₁, w₂, b) after it"] * bool(design.boundary)
         learned, was_announced = self._learned and bool(right.all()), self._announced
         self._announced = learned
         ended = self._wrong[:-1] if self._next else self._wrong

@@ -14,12 +14,12 @@ SHOWN_WORDS = 24
 
 def picture(bench: Bench, space: Space) -> Frame:
     """Regions and lines for one neuron, and for other nets the answer in each cell."""
-    design: Any = bench.network.design
-    if not is_linear(design):
+    design = bench.network.design
+    if not design.boundary:
         answers = bench.survey(space.every_code())
         cells = np.where(answers.undecided, "?", answers.y.astype("U1"))
         return {"side": space.side, "cells": "".join(cells.ravel().tolist())}
-    shown, theta = design.report(bench.state), float(getattr(design, "theta", 0))
+    shown, theta = design.report(bench.state), float(design.boundary.theta)
     weights, bias = np.array(shown["weights"][0]), shown["biases"][0]
     if not weights.any():  # there is no line, and one answer holds everywhere
         answer = bench.survey(np.zeros((1, 2), int))
@@ -37,7 +37,7 @@ def words(design: Design, state: State, earlier: State) -> Frame:
         unit = getattr(design, "scale", None) or getattr(design, "one", 1)
         for n, word in enumerate(now[: SHOWN_WORDS - len(shown)].tolist()):
             name = f"{region.name}[{n}]"
-            if is_linear(design):
+            if design.boundary:
                 name = "b" if region.name == "biases" else f"w{'₁₂'[n]}"
             bits = f"{word & (1 << region.word.bits) - 1:0{region.word.bits}b}"
             changed = bool(word != before[n])
@@ -45,10 +45,6 @@ def words(design: Design, state: State, earlier: State) -> Frame:
                 {"name": name, "value": text(word / unit), "bits": bits, "changed": changed}
             )
     return {"words": shown, "all_words": design.layout.words}
-
-
-def is_linear(design: Design) -> bool:
-    return [region.name for region in design.layout.regions] == ["weights", "biases"]
 
 
 def thinned(curve: list[Any], most: int) -> list[Any]:

@@ -27,7 +27,7 @@ from teachuse.nets.boundary import Boundary
 from teachuse.nets.costs import Depth, Memory, Timing
 from teachuse.state import Layout, State
 from teachuse.stream import Samples, Task, Terminal
-from teachuse.wording import a_kind
+from teachuse.wording import a_kind, flag
 
 if TYPE_CHECKING:
     from teachuse.gateware.terminal import Core
@@ -364,7 +364,7 @@ def _explain(error: ValidationError, kind: str) -> str:
     message = problem["msg"].removeprefix("Value error, ")
     if not problem["loc"]:
         return message
-    option = "--" + str(problem["loc"][0]).replace("_", "-")
+    option = flag(str(problem["loc"][0]))
     if problem["type"] == "missing":
         return f"{a_kind(kind)} needs {option}"
     if problem["type"] == "extra_forbidden":

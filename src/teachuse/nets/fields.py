@@ -13,10 +13,6 @@ def options_of(kind: type[Design]) -> dict[str, FieldInfo]:
     return {n: f for n, f in kind.model_fields.items() if n != "kind" and not f.exclude}
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def types_of(field: FieldInfo) -> set[Any]:
     """What it can hold, None aside."""
     return {

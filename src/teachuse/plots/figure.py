@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from teachuse.errors import InputError
-from teachuse.files import PathLike, check_output, write_files
+from teachuse.files import PathLike, check_output, paths_among, write_files
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure, SubFigure
@@ -55,11 +55,11 @@ def cut(text: str, most: int = 18) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def check_plot(file: PathLike, *inputs: PathLike | None) -> None:
+def check_plot(file: PathLike, *inputs: object) -> None:
     """Refuse a file that cannot be written, before any long work."""
     if Path(file).suffix.lower() not in _METADATA:
         raise InputError(f"--plot is {file}, but its name should end in .png or .svg")
-    if any(other and Path(other).resolve() == Path(file).resolve() for other in inputs):
+    if any(other.resolve() == Path(file).resolve() for other in paths_among(*inputs)):
         raise InputError(f"{file} is also the model or an input; change --plot.")
     try:
         check_output(Path(file), *inputs)

@@ -20,6 +20,7 @@ from teachuse.training.scores import Scores
 from teachuse.training.shifts import shifter
 from teachuse.training.splits import stratified
 from teachuse.training.verdicts import numeric_verdict
+from teachuse.wording import flag
 
 Order = Literal["file", "shuffled"]
 TUNING_ROWS, TUNING_FOLDS = 20_000, 3
@@ -192,10 +193,9 @@ class Learner:
         design = start.design
         for name, value in self.settings.options.items():
             if name not in self.recipe.changeable and value != getattr(design, name, None):
-                allowed = ", ".join(f"--{n.replace('_', '-')}" for n in self.recipe.changeable)
+                allowed = ", ".join(map(flag, self.recipe.changeable))
                 raise InputError(
-                    f"--{name.replace('_', '-')} is fixed by the model; with --from only "
-                    f"{allowed} can change"
+                    f"{flag(name)} is fixed by the model; with --from only {allowed} can change"
                 )
         design = design.but(**self.settings.options)
         try:

@@ -112,7 +112,7 @@ class Training(Displayed):
             return self._figures("rmse") | {"rmse_by_target": each, "rmse_of_mean": scores.spread}
         if isinstance(self.train, ClusterScores):
             design = self.network.design
-            count = getattr(design, "clusters", None) or design.y.high + 1
+            count = design.cluster_count
             members = self.train.members(count, len(labels)).tolist() if labels else None
             return self._figures("purity") | {
                 "cluster_sizes": self.train.sizes(count),

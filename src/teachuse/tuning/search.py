@@ -14,7 +14,8 @@ from teachuse import nets
 from teachuse.data.read import Data, read_table
 from teachuse.errors import FitError, InputError
 from teachuse.files import PathLike, check_output, write_files
-from teachuse.fpga.boards import Board, find_board
+from teachuse.fpga.board import Board
+from teachuse.fpga.boards import find_board
 from teachuse.fpga.fit import budget_for, fitted_to
 from teachuse.network import parsed
 from teachuse.plots.front import plot_front

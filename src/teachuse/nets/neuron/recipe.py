@@ -23,6 +23,7 @@ from teachuse.nets.recipe import (
 )
 from teachuse.state import State
 from teachuse.stream import Answers, Samples
+from teachuse.wording import flag
 
 # The margin, as a number of corrections by a typical row. A wide margin averages many rows
 # into each weight, as a small learning rate would, and costs no extra logic.
@@ -157,7 +158,7 @@ class NeuronRecipe(Recipe):
         short = " and ".join(f"{parts[o]} ({getattr(design, o)} bits)" for o in widths)
         if design.bias_bits == design.weight_bits and widths:  # one option then sets both
             widths = {"weight_bits": max(widths.values())}
-        flags = " ".join(f"--{option.replace('_', '-')} {bits}" for option, bits in widths.items())
+        flags = " ".join(f"{flag(option)} {bits}" for option, bits in widths.items())
         reason = f"weights too narrow: no room in {short}; {flags} {outcome}"
         return Verdict("too narrow", reason, widths=widths)
 
