@@ -42,7 +42,7 @@ class Grid:
         first_name = layout.header[0] if layout.header else None
         for row in rows:
             cells = row.cells
-            usual = len(cells) == layout.width and cells[0][:1] in _NUMBER_START
+            usual = len(cells) == layout.width and cells[0].removeprefix("-")[:1] in _NUMBER_START
             if usual and row.line >= layout.first_line and cells[0] != first_name and not self.held:
                 self._kept.append(row)
             else:
