@@ -2,6 +2,7 @@
 
 import tracemalloc
 from dataclasses import replace
+from typing import Any
 
 from inputs import Case
 from measuring import figure, heading, row, timed
@@ -11,7 +12,7 @@ from teachuse.errors import InputError
 from teachuse.nets import KINDS
 
 BASE = {"rows": 1_000, "inputs": 24, "classes": 3}
-FIXED_SIZE = {"ntuple": {"tables": 16}}  # or it would grow with the rows
+FIXED_SIZE: dict[str, dict[str, Any]] = {"ntuple": {"tables": 16}}  # or it grows with the rows
 
 
 def cost(case: Case) -> tuple[float, float]:
