@@ -13,6 +13,7 @@ INTERRUPTED = 130
 
 
 def main() -> None:
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     stopping = _stop_on_signals()
     try:
         _run()
@@ -22,9 +23,9 @@ def main() -> None:
         if not stopping.is_set():  # else it is a library's disguise for the interruption
             raise
         sys.exit(INTERRUPTED)
-    finally:  # all is done, and only tidying is left
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_DFL)
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def _stop_on_signals() -> threading.Event:
