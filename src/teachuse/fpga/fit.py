@@ -16,8 +16,8 @@ from teachuse.protocol import Shape
 from teachuse.wording import flag
 
 # Estimated shares of the chip's logic cells. Placing gets slow as the chip fills.
-ROOMY, COMFORTABLE, FULL, HOPELESS = 0.85, 0.9, 0.96, 1.4
-LINK_CELLS, STORE_CELLS, LESSON_CELLS = 590, 200, 130
+ROOMY, COMFORTABLE, FULL, HOPELESS = 0.85, 0.9, 0.93, 1.4
+LINK_CELLS, STORE_CELLS, LESSON_CELLS = 630, 200, 130
 
 
 def _needs(design: Design, *, link: bool) -> tuple[int, int]:
