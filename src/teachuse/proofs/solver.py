@@ -79,8 +79,10 @@ def _ask(g: Graph, bad: Bit, commands: str, deadline: Deadline, *, in_time: bool
             tools.yosys(steps, folder, seconds + GRACE_SECONDS * in_time)
         except TimeoutExpired:
             return Verdict()
-        except ToolError:
+        except ToolError as error:
             if not (folder / "status.txt").exists():
+                if "wasm trap" in str(error):  # it ran out of stack or memory: no verdict
+                    return Verdict()
                 raise
         heading, *rest = (folder / "status.txt").read_text().splitlines()
     status, *fields = heading.split()
