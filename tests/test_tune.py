@@ -16,7 +16,7 @@ QUICK = {"kinds": ["perceptron", "adaline"], "routes": 0, "epochs": 5}
 
 @pytest.fixture
 def table(csv):
-    x = np.random.default_rng(0).integers(100, size=(80, 2))
+    x = np.random.default_rng(0).integers(100, size=(100, 2))
     return csv(np.column_stack([x, x[:, 0] > x[:, 1]]).tolist(), "a,b,y")
 
 
@@ -90,7 +90,7 @@ def test_a_search_that_cannot_be_done_says_why(table, csv, tmp_path, monkeypatch
     with pytest.raises(InputError, match="no column 'z'"):
         teachuse.tune(table, tmp_path, target="z", jobs=1)
     with pytest.raises(FitError, match="does not fit"):
-        teachuse.tune(table, tmp_path, board="icestick", kinds=["mlp"], jobs=1)
+        teachuse.tune(table, tmp_path, board="icestick", kinds=["mlp"], epochs=1, jobs=1)
     monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.1)
     with pytest.raises(ToolError, match="no Dask scheduler"):
         teachuse.tune(table, tmp_path, scheduler=f"inproc://{tmp_path.name}")

@@ -14,7 +14,7 @@ from teachuse import tools
 from teachuse.errors import InputError, ToolError
 from teachuse.files import write_files
 
-_FLAGS = ["-std=c++14", "-O3", "-shared", "-fPIC", "-fvisibility=hidden", "-w", "-DNDEBUG"]
+_FLAGS = ["-std=c++14", "-O1", "-shared", "-fPIC", "-fvisibility=hidden", "-w", "-DNDEBUG"]
 if os.name == "nt":
     _FLAGS.append("-static")  # or Python could not find the compiler's own DLLs
 
