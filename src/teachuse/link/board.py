@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from teachuse.beats import from_ports
 from teachuse.device import Device
 from teachuse.errors import BoardError, InputError
 from teachuse.fixed import Ints, ceil_div
 from teachuse.link.session import Request, Session
 from teachuse.nets.base import Design
-from teachuse.protocol import MAX_COUNT, PAGE_BYTES, Op, Shape, bits_of, words_from
+from teachuse.packing import pack
+from teachuse.protocol import MAX_COUNT, PAGE_BYTES, Op, Shape, bits_of
 from teachuse.state import State, fingerprint
 from teachuse.stream import Answers, Samples
 
@@ -76,12 +78,11 @@ class BoardDevice(Device):
             part[:] = np.unpackbits(
                 np.frombuffer(reply, np.uint8), count=len(part), bitorder="little"
             )
-        answers, start = Answers.empty(len(samples), terminal.nodes), 0
-        for port in terminal.answer_ports:
-            words = words_from(bits[:, start : start + port.width], port.word.bits)
-            field = getattr(answers, port.name.removeprefix("out_"))
-            field[:], start = port.word.from_bits(words).reshape(field.shape), start + port.width
-        return answers
+        ports = terminal.answer_ports
+        fields = np.split(bits, np.cumsum([port.width for port in ports])[:-1], axis=1)
+        return from_ports(
+            terminal, {port.name: pack(field, 1) for port, field in zip(ports, fields, strict=True)}
+        )
 
     def _bits(self, samples: Samples) -> Ints:
         terminal = self.terminal

@@ -43,6 +43,7 @@ def plot_front(file: PathLike, report: dict[str, Any], board: str) -> None:
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             axes.xaxis.set_minor_formatter(NullFormatter())
             axes.grid()
+            axes.set_axisbelow(True)
         name = "RMS error" if measure == "rmse" else f"{measure} (%)"
         panels[0].set_ylabel(f"{name} on {report['rows_scored']} rows")
         how = "routed" if front[0]["routed"] else "estimated"
