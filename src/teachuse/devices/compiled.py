@@ -59,7 +59,9 @@ class CompiledDevice(Simulator):
             texts = {"core.il": logic.encode(), "memories.v": memories.encode()}
             reading = ["read_rtlil core.il", "read_verilog memories.v", "hierarchy -top core"]
         shim = Path(__file__).with_name("shim.cc")
-        self._library = load_library(library_for(texts, reading, shim, waves=bool(vcd)))
+        self._library = load_library(
+            library_for(texts, reading, shim, waves=bool(vcd), level=1 if sources else 3)
+        )
         self._library.teachuse_open.restype = c_void_p
         self._bench = c_void_p(self._library.teachuse_open(vcd and os.fsencode(vcd)))
         for port in self.ports:
