@@ -60,6 +60,11 @@ class Format:
             return 2 * words - 1
         return words - ((words >> self.bits - 1) << self.bits) if self.signed else words
 
+    def every_row(self, count: int) -> Ints:
+        """Every row of `count` words, in counting order with the first word in the low bits."""
+        numbers = np.arange(1 << count * self.bits)[:, None]
+        return self.from_bits(numbers >> np.arange(count) * self.bits & (1 << self.bits) - 1)
+
     def __str__(self) -> str:
         if self.bipolar:
             return "1 bit (0 means -1, 1 means +1)"

@@ -1,7 +1,5 @@
 """A table as a lesson for a bitstream: how long it takes, and what is shown after it."""
 
-import numpy as np
-
 from teachuse.errors import FitError, InputError
 from teachuse.export.module import Module
 from teachuse.fpga.board import Board
@@ -54,8 +52,7 @@ def lesson_player(
 
     shown, leds = rows[:16], max(len(board.leds) - 2, 0)
     if design.input_bits == 1 and design.inputs <= max(leds, 3):
-        patterns = np.arange(1 << design.inputs)[:, None] >> np.arange(design.inputs)[::-1] & 1
-        shown = Samples.using(design.x.from_bits(patterns), design.nodes)
+        shown = Samples.using(design.x.every_row(design.inputs)[:, ::-1], design.nodes)
     return LessonPlayer(
         ExportedCore(design, frozen=False),
         rows,

@@ -130,8 +130,7 @@ def truth_table(design: Design, state: State) -> Rule | None:
     bits = design.inputs * design.input_bits
     if bits > TABLE_BITS or design.has_running_state:
         return None
-    raw = np.arange(1 << bits)[:, None] >> np.arange(design.inputs) * design.input_bits
-    answers = design.model(state).use(design.x.from_bits(raw & (1 << design.input_bits) - 1))
+    answers = design.model(state).use(design.x.every_row(design.inputs))
     net = Format.holding(int(answers.net.min()), int(answers.net.max()), signed=True)
 
     def rule(g: Graph, _design: Any, _learned: Learned, codes: list[Word]) -> Answer:

@@ -74,11 +74,6 @@ class _Heap:
         for place, wire in enumerate(word.wires, column):
             self.sides[sign][place].append(wire)
 
-    @property
-    def final_offset(self) -> int:
-        """The offset if the negative side were inverted as it stands."""
-        return self.offset - sum(len(wires) << at for at, wires in self.sides[-1].items())
-
     def shorten_negatives(self, plan: Plan, level: int) -> Columns:
         """A carry chain cannot invert what it takes, but inverts what it gives for nothing."""
         made: Columns = defaultdict(list)
@@ -87,8 +82,8 @@ class _Heap:
             self.offset -= (1 << len(result)) - 1 << start
             for place, wire in enumerate(result, start):
                 made[place].append(wire)
-        self.offset = self.final_offset
         for place, wires in self.sides.pop(-1).items():
+            self.offset -= len(wires) << place
             made[place] += [~wire for wire in wires]
         return made
 

@@ -20,17 +20,11 @@ SMALL_BITS, SMALL_NEURONS = 12, 16  # with so few, smaller weights that answer a
 SEARCH_NODES = 200  # a longer search takes seconds a neuron, and seldom saves a cell
 
 
-def _every_input(word: Format, inputs: int) -> Ints:
-    """In the order of `in_x`."""
-    numbers = np.arange(1 << inputs * word.bits)[:, None]
-    return word.from_bits(numbers >> np.arange(inputs) * word.bits & (1 << word.bits) - 1)
-
-
 @lru_cache(maxsize=4 * SMALL_NEURONS)  # one export plans its core several times
 def _smallest(
     word: Format, weights: tuple[int, ...], edges: tuple[int, ...]
 ) -> tuple[Ints, Ints] | None:
-    x = _every_input(word, len(weights))
+    x = word.every_row(len(weights))
     ranks = np.searchsorted(edges, x @ np.array(weights), "right")
     return smallest_weights(x, ranks, len(edges), SEARCH_NODES)
 
@@ -57,7 +51,7 @@ class Compiled:
 
     def every_net(self) -> tuple[Ints, Ints]:
         """Every input, in the order of `in_x`, and its nets."""
-        x = _every_input(self.design.x, self.design.inputs)
+        x = self.design.x.every_row(self.design.inputs)
         return x, x @ self._weights.T + self._biases
 
     def _shrink(self) -> None:

@@ -124,9 +124,7 @@ class Tan(Design):
 
     def every_pattern(self) -> Ints:
         """All inputs in counting order, the first input being the most significant."""
-        numbers = np.arange(1 << self.pattern_bits)[:, None]
-        shifts = np.arange(self.inputs)[::-1] * self.input_bits
-        return self.x.from_bits(numbers >> shifts & (1 << self.input_bits) - 1)
+        return self.x.every_row(self.inputs)[:, ::-1]
 
     def truth_tables(self, state: State) -> list[str] | None:
         """For a small TAN, a string a node: its answer to each of `every_pattern`."""
