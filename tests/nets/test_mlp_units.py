@@ -5,6 +5,10 @@ import pytest
 
 from teachuse import Samples, design
 from teachuse.errors import InputError
+from teachuse.fpga.boards import BOARDS
+from teachuse.fpga.fit import budget_for, fitted_to
+from teachuse.nets.mlp.design import Mlp
+from teachuse.nets.recipe import Lesson
 from teachuse.testing import Conformance
 
 SMALL = {"inputs": 2, "input_bits": 4, "signed": True, "weight_bits": 9, "table_bits": 6}
@@ -13,8 +17,23 @@ SMALL = {"inputs": 2, "input_bits": 4, "signed": True, "weight_bits": 9, "table_
 class TestReluAndTanh(Conformance):
     designs = (
         design("mlp", **SMALL, units="relu", hidden=3, hidden2=2, classes=3),
-        design("mlp", **SMALL, units="tanh", hidden=2, target_bits=6),
+        design("mlp", **SMALL, units="tanh", hidden=2, target_bits=6, memory="spram"),
     )
+
+
+@pytest.mark.parametrize(("hidden", "sprams"), [(32, 2), (64, 4)])
+def test_an_image_sized_net_fits_an_icebreaker(hidden, sprams):
+    made = design("mlp", inputs=784, input_bits=8, hidden=hidden, classes=10)
+    fitted = fitted_to(made, BOARDS["icebreaker"], surely=True)
+    assert (fitted.costs.sprams, fitted.identity) == (sprams, made.identity)
+
+
+@pytest.mark.parametrize(("board", "hidden"), [("icebreaker", 16), ("hx8k", 4)])
+def test_training_counts_on_spram_where_there_is_some(board, hidden):
+    samples = Samples.teaching(np.ones((4, 784), int), np.zeros((4, 1), int))
+    shape = {"inputs": 784, "input_bits": 8, "classes": 10}
+    lesson = Lesson(samples, shape, {}, plain=False, budget=budget_for(BOARDS[board]))
+    assert lesson.budget.fit(Mlp.recipe().design(lesson)).hidden == hidden
 
 
 @pytest.mark.parametrize(

@@ -123,9 +123,9 @@ class Layers:
             error = self.error if errors is None else errors[unit]
             r.set(self.error, error)
             self.move(r.state[f"{prefix}biases"], (unit, 0), error, shift)
-        with r.scan(signals.length) as i:
-            step = r.multiply(self.error, signals[i])
-            self.move(r.state[f"{prefix}weights"], (unit, i), step, shift + point)
+        weights = r.state[f"{prefix}weights"]
+        with r.scan(signals.length, slow=weights.spram) as i:
+            self.move(weights, (unit, i), r.multiply(self.error, signals[i]), shift + point)
 
     def move(self, table: Learned, at: tuple[Value, Index | int], step: Value, shift: int) -> None:
         table.update(saturate(plus_rounded(table[at], step, shift), self.design.weight_bits))

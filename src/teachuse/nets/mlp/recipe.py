@@ -1,9 +1,11 @@
 """Training a multilayer perceptron: how many hidden units, and how fast."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from teachuse.errors import FitError
 from teachuse.interface.state import State
 from teachuse.interface.stream import Samples
 from teachuse.nets.delta.design import DeltaRule
@@ -33,13 +35,12 @@ class MlpRecipe(DeltaRecipe):
         return {"hidden": hidden, "loss": "entropy", "rate": rate}
 
     def design(self, lesson: Lesson) -> DeltaRule:
-        """With fewer units, if that is what the memory allows."""
+        """With fewer units, if that is what the budget allows."""
         design: Any = super().design(lesson)
-        budget = lesson.budget
-        room = min(
-            budget.max_bytes or 1 << 62, 320 * budget.block_rams if budget.is_a_board else 1 << 62
-        )
-        while "hidden" not in lesson.options and design.layout.bytes > room and design.hidden > 2:
+        while "hidden" not in lesson.options and design.hidden > 2:
+            with suppress(FitError):
+                lesson.budget.fit(design)
+                break
             design = design.but(hidden=design.hidden * 3 // 4)
         return design
 
