@@ -85,9 +85,27 @@ def test_files_must_agree_with_each_other_and_the_options(tmp_path):
     write_sound(tmp_path / "a.wav", tone())
     with pytest.raises(InputError, match="recorded at 8,000 Hz"):
         fitted(tmp_path, sample_rate=16_000)
-    write_sound(tmp_path / "b.wav", np.column_stack([tone(), tone()]))
-    with pytest.raises(InputError, match=r"b\.wav has 2 channels, and a\.wav has 1"):
+    write_sound(tmp_path / "b.wav", np.column_stack([tone()] * 3))
+    with pytest.raises(InputError, match=r"b\.wav has 3 channels, and a\.wav has 1"):
         fitted(tmp_path)
+
+
+def test_stereo_is_learned_as_mono_unless_every_file_is_stereo_and_some_sides_differ(tmp_path):
+    dither = np.random.default_rng(0).integers(-1, 2, len(tone()))
+    write_sound(tmp_path / "a.wav", np.c_[tone(), tone() + dither])
+    assert fitted(tmp_path)[1].channels == ("ch1",)
+    write_sound(tmp_path / "b.wav", np.c_[tone(), np.roll(tone(), 1)])
+    assert fitted(tmp_path)[1].channels == ("ch1", "ch2")
+    write_sound(tmp_path / "c.wav", tone())
+    assert [r.samples().T.tolist() for r in fitted(tmp_path)[2]] == [[tone().tolist()]] * 3
+
+
+@pytest.mark.parametrize("gains", [(1, 1), (1, -1), (1, 0), (0, 1)])
+def test_a_mono_model_hears_stereo_at_its_own_level(tmp_path, gains):
+    sensor, notes = fitted(write_sound(tmp_path / "a.wav", tone()))[1], []
+    table = read_table(write_sound(tmp_path / "b.wav", np.outer(tone(), gains)))
+    assert recordings_of(table, sensor, notes)[0].samples().T.tolist() == [tone().tolist()]
+    assert "read as mono" in notes[0]
 
 
 @pytest.mark.parametrize("rate", [7_350, 16_000, 44_100])

@@ -14,6 +14,7 @@ from teachuse.features.signals.logs import clock_unit, file_starts, fill, read_c
 from teachuse.features.signals.sensor import Sensor, check_channels
 from teachuse.interface.fixed import Floats, Ints, ceil_div, round_half_up
 from teachuse.tables.clip import BLOCK, Clip
+from teachuse.tables.stereo import one_side
 from teachuse.tables.table import Caution, Table, counted, listed
 
 HELD_VALUES = 1 << 24  # recordings are kept in memory up to this many, and else read each time
@@ -93,9 +94,12 @@ def note_clipped(recordings: list[Recording], notes: list[str]) -> None:
 
 def _clips(table: Table, sensor: Sensor, notes: list[str]) -> list[Recording]:
     check_channels(table, len(sensor.channels), "the model")
-    recordings = []
+    recordings, stereo = [], []
     for row, clip in enumerate(table.sounds):
         file, stride = table.files[row] if table.files else table.columns[0].cell(row), Fraction(1)
+        if clip.channels != len(sensor.channels):
+            clip = one_side(clip)
+            stereo.append(file)
         if clip.rate and sensor.rate and clip.rate != sensor.rate:
             if clip.rate < LOWEST_RATE * sensor.rate:
                 raise InputError(
@@ -106,6 +110,8 @@ def _clips(table: Table, sensor: Sensor, notes: list[str]) -> list[Recording]:
         read = clip.read if stride == 1 else partial(_resampled, clip, stride)
         length = max(clip.length * stride.denominator // stride.numerator, 1)
         recordings.append(Recording(file, sensor, length, read, range(row, row + 1), 0, stride))
+    if stereo:
+        notes.append(f"read as mono, from the left side unless that is silent: {listed(stereo, 3)}")
     if others := [recording.file for recording in recordings if recording.stride != 1]:
         notes.append(
             f"resampled to {sensor.rate:,g} Hz, the rate that the core takes: {listed(others, 3)}"

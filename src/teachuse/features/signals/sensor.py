@@ -23,6 +23,7 @@ from teachuse.tables.clip import Clip, channel_names
 from teachuse.tables.clocks import CLOCK, clocks_among
 from teachuse.tables.columns import DATES, is_numeric, why_useless
 from teachuse.tables.measures import shared_unit
+from teachuse.tables.stereo import channels_in, is_stereo
 from teachuse.tables.table import Table, called, counted, listed
 
 USUAL_BITS, MOST_BITS = 16, 24
@@ -78,7 +79,10 @@ class Sensor(Parameters):
         else:
             rate, step = _rate_of_log(table, clock, sample_rate, notes)
         given, is_sound = _given_scales(scale, channels), any(c.rate for c in table.sounds)
-        ranges = _ranges_of_clips(table.sounds) if table.sounds else _ranges_of_log(table, channels)
+        if table.sounds:
+            ranges = _ranges_of_clips(table.sounds, len(channels))
+        else:
+            ranges = _ranges_of_log(table, channels)
         scales = [
             given.get(name) or found.scale(is_sound=is_sound)
             for name, found in zip(channels, ranges, strict=True)
@@ -141,7 +145,7 @@ def find_channels(
     channels though they look like clocks.
     """
     if table.sounds:
-        return channel_names(table.sounds[0].channels), None, {}
+        return channel_names(channels_in(table.sounds)), None, {}
     kept = set(kept)
     clocks = clocks_among(table, {*aside, *kept})
     left_out = {**aside, **clocks}
@@ -167,7 +171,7 @@ def find_channels(
 
 def check_channels(table: Table, count: int, whose: str) -> None:
     for row, clip in enumerate(table.sounds):
-        if clip.channels != count:
+        if clip.channels != count and not (count == 1 and is_stereo(clip)):
             name = table.files[row] if table.files else table.columns[0].cell(row)
             raise InputError(
                 f"{name} has {counted(clip.channels, 'channel')}, and {whose} has {count}. Give "
@@ -267,8 +271,7 @@ def _ranges_of_log(table: Table, channels: Sequence[str]) -> list[Range]:
     return [_range(np.split(values_of(table, column), starts)) for column in columns]
 
 
-def _ranges_of_clips(clips: list[Clip]) -> list[Range]:
-    count = clips[0].channels
+def _ranges_of_clips(clips: list[Clip], count: int) -> list[Range]:
     if all(clip.is_16_bit for clip in clips):
         return [Range((1 << USUAL_BITS - 1) - 1)] * count
     if clips[0].rate:  # a sound's channels share a scale
