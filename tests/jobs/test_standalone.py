@@ -278,14 +278,25 @@ def test_a_sensor_that_is_never_there_is_named(here, monkeypatch):
     assert not (here / "take.wav").exists()
 
 
+@pytest.mark.parametrize("name", ["a b.wav", '"a b.wav"', "'a b.wav' ", r"a\ b.wav", "~/a b.wav"])
+def test_a_script_takes_names_as_a_shell_writes_them(here, monkeypatch, name):
+    monkeypatch.setenv("HOME", str(here))
+    write_sound(here / "a b.wav", tone())
+    choose, play = parse_script(
+        f'choose "1"\nplay {name}', "s", teachuse.load("blank.json"), here, []
+    )
+    assert choose.keywords == {"number": 1}
+    assert [recording.file for recording in play.keywords["recordings"]] == ["a b.wav"]
+
+
 def test_a_file_that_does_not_suit_the_sensor_is_named(here, cli):
     write_sound(here / "slow.wav", tone(), 4_000)
     write_sound(here / "fast.wav", tone(), 16_000)
-    write_sound(here / "stereo.wav", np.c_[tone(), tone()])
+    write_sound(here / "three.wav", np.c_[tone(), tone(), tone()])
     write_log(here / "log.csv", ax=[1, 2], ay=[3, 4], az=[5, 6])
     for name, words in {
         "slow.wav": "4,000 Hz",
-        "stereo.wav": "2 channels",
+        "three.wav": "3 channels",
         "log.csv": "log",
     }.items():
         assert words in cli("emulate", "fpga", "--play", name, status=2).err

@@ -1,7 +1,9 @@
 """A person at a virtual board, who follows a script: one plain command a line."""
 
 import math
+import shlex
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -177,7 +179,8 @@ def parse_command(line: str, network: Network, folder: Path, notes: list[str]) -
         case "forget", "" | "all":
             return partial(Operator.press, button="forget", seconds=LONG_HOLD_SECONDS * bool(value))
         case "play", _ if value:
-            return partial(Operator.play, recordings=recordings_in(network, folder / value, notes))
+            recordings = recordings_in(network, _path(folder, value), notes)
+            return partial(Operator.play, recordings=recordings)
         case "wait", "saved":
             return Operator.wait_saved
         case "wait", "host":
@@ -193,10 +196,25 @@ def parse_command(line: str, network: Network, folder: Path, notes: list[str]) -
     )
 
 
+def _unquoted(text: str) -> str:
+    """As a shell would read one word. A terminal quotes a file that is dropped on it."""
+    with suppress(ValueError):
+        [text] = shlex.split(text)
+    return text
+
+
+def _path(folder: Path, text: str) -> Path:
+    with suppress(OSError, RuntimeError):  # reading it will say what is wrong with the name
+        if not (folder / text).exists():
+            return folder / Path(_unquoted(text)).expanduser()
+    return folder / text
+
+
 def _class_number(network: Network, label: str) -> int:
     if class_count(network) == 1:
         raise InputError("this model has no classes to choose from")
     target = network.encoder.class_targets[0]
+    label = label if label in target.labels else _unquoted(label)
     if (number := int(target.places([label])[0])) < 0:
         raise InputError(f"the model has no class {label!r}; it has {', '.join(target.labels)}")
     return number
