@@ -51,6 +51,18 @@ def tab(browser, address):
 
 
 @pytest.fixture
+def duplicate():
+    """A window that a page opens inherits its session storage, as a duplicated tab does."""
+
+    def opened_by(page):
+        with page.context.expect_page() as opened:
+            page.evaluate("void window.open(location.href)")
+        return opened.value
+
+    return opened_by
+
+
+@pytest.fixture
 def ask(address):
     def request(path, body=None, status=200, **headers):
         connection = http.client.HTTPConnection(urlsplit(address).netloc)

@@ -120,3 +120,17 @@ def test_every_control_that_advice_names_is_on_the_page(tab):
     for name, title in OF_DATA.items():
         control = page.locator("#device" if name == "on" else f"#page-data [name={name}]")
         assert control.evaluate("node => node.labels[0].textContent").strip().startswith(title)
+
+
+def test_a_duplicated_tab_has_the_file_and_the_model_and_replaces_neither(tab, duplicate, csv):
+    page = tab("data")
+    page.set_input_files("#file", csv("a,b,y\n0,0,0\n0,1,0\n1,0,0\n1,1,1\n", name="and.csv"))
+    page.click("#train")
+    model, twin = downloaded(page, "model").read_text(), duplicate(page)
+    assert downloaded(twin, "model").read_text() == model
+    twin.select_option("#data-kind", "tlu")
+    twin.click("#train")
+    expect(twin.locator("#results-stale")).to_have_text("")
+    assert teachuse.load(downloaded(twin, "model")).design.kind == "tlu"
+    page.reload()
+    assert downloaded(page, "model").read_text() == model

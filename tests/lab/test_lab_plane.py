@@ -8,7 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from teachuse.errors import ToolError
+from teachuse.lab.patterns import Patterns
 from teachuse.lab.plane import PlaneScene
+from teachuse.lab.signals import Signals
 from teachuse.lab.views import thinned
 from teachuse.lab.workbench import Devices
 
@@ -251,3 +253,35 @@ def test_the_virtual_board_says_that_it_needs_a_compiler(monkeypatch):
     with pytest.raises(ToolError, match=r"virtual board .* no C\+\+ compiler"):
         scene.act("start", b'{"on": "virtual"}')
     assert scene.act("show", b"") == taught
+
+
+def test_a_duplicated_tab_goes_on_from_a_copy_and_a_reloaded_one_from_its_own(tab, duplicate):
+    page = tab("plane")
+    page.click("#step")
+    expect(weights(page)).to_have_text(["1", "1", "1"])
+    twin, own = duplicate(page), page.get_attribute("#plane-model", "href")
+    expect(weights(twin)).to_have_text(["1", "1", "1"])
+    twin.click("#step")
+    expect(weights(twin)).to_have_text(["0", "1", "0"])
+    page.reload()
+    expect(weights(page)).to_have_text(["1", "1", "1"])
+    assert page.get_attribute("#plane-model", "href") == own
+
+
+@pytest.mark.parametrize(
+    ("bench", "action", "body"),
+    [
+        (PlaneScene, "step", b'{"count": 3}'),
+        (Patterns, "start", b'{"scene": "hopfield"}'),
+        (Signals, "name", b'{"name": "yes"}'),
+    ],
+)
+def test_a_duplicated_bench_is_alike_and_shares_nothing(bench, action, body):
+    first = bench(Devices([]))
+    first.act("show", b"")
+    twin, model = first.duplicate(), first.model_file()
+    before = first.act("show", b"")
+    assert twin.act("show", b"") == before
+    twin.act(action, body)
+    assert twin.model_file() != model
+    assert (first.model_file(), first.act("show", b"")) == (model, before)

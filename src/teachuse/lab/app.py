@@ -21,7 +21,7 @@ from teachuse.fpga.boards import BOARDS
 from teachuse.lab import plane
 from teachuse.lab.bench_routes import BenchRoutes
 from teachuse.lab.controls import as_control
-from teachuse.lab.desk import Desk
+from teachuse.lab.desk import Desk, Work
 from teachuse.lab.guard import OwnPageOnly
 from teachuse.lab.project_routes import ProjectRoutes
 from teachuse.lab.requests import MAX_UPLOAD_BYTES
@@ -60,6 +60,10 @@ def make_app(port: int, boards: list[str], model: Network | None) -> Starlette:
         await run_in_threadpool(desk.close, request.path_params["name"])
         return JSONResponse({})
 
+    async def duplicate(request: Request) -> Response:
+        original = desk.find(request, Work)
+        return JSONResponse({"name": await run_in_threadpool(desk.keep, original.duplicate)})
+
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         threading.Thread(target=plane.warm_up, daemon=True).start()
@@ -70,6 +74,7 @@ def make_app(port: int, boards: list[str], model: Network | None) -> Starlette:
         routes=[
             Route("/api/setup", setup),
             Route("/api/close/{name}", close, methods=["POST"]),
+            Route("/api/duplicate/{name}", duplicate, methods=["POST"]),
             *BenchRoutes(desk, devices, model).routes,
             *ProjectRoutes(desk, devices).routes,
             *SignalRoutes(desk, devices).routes,

@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import Protocol, Self, TypeVar, runtime_checkable
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -14,7 +14,9 @@ MAX_OPEN = 200
 ABANDONED_SECONDS = 3_600  # a closed tab cannot be told from one that is about to reload
 
 
+@runtime_checkable
 class Work(Protocol):
+    def duplicate(self) -> Self: ...
     def close(self) -> None: ...
 
 

@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import ValidationError
 
@@ -85,6 +85,20 @@ class Project:
             made = {sort: job.about | {"result": job.result} for sort, job in self._made.items()}
             return {"model": self._model, "jobs": jobs, "made": made}
 
+    def duplicate(self) -> Self:
+        """With all that is finished."""
+        twin = type(self)(self._devices)
+        with self._lock:
+            for number, path in self._paths.items():
+                twin._paths[number] = twin._folder / path.relative_to(self._folder)
+                twin._paths[number].parent.mkdir()
+                (shutil.copytree if path.is_dir() else shutil.copy)(path, twin._paths[number])
+            twin._numbers, twin._model = count(next(self._numbers)), self._model
+            twin._uploads, twin._made = set(self._uploads), dict(self._made)
+            ended = {sort: job for sort, job in self._jobs.items() if job.state != "running"}
+            twin._jobs = self._made | ended
+        return twin
+
     def file(self, what: str) -> Path | None:
         with self._lock:
             job = self._made.get(what)
@@ -106,10 +120,12 @@ class Project:
     def _kept(self, files: list[tuple[Path, bytes]]) -> int:
         folder = self._folder / str(number := next(self._numbers))
         try:
-            self._paths[number] = folder / uploads.store(files, folder)
+            path = folder / uploads.store(files, folder)
         except InputError:
             shutil.rmtree(folder, ignore_errors=True)
             raise
+        with self._lock:
+            self._paths[number] = path
         return number
 
     def start(self, body: bytes) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from teachuse.errors import InputError, worded
 from teachuse.interface.options import READING
+from teachuse.tables.clocks import CLOCK, clocks_among
 from teachuse.tables.read import read_table
 from teachuse.tables.readers import images, spreadsheet
 from teachuse.tables.readers.text import TextSource
@@ -43,7 +44,7 @@ def preview(path: Path, asked: dict[str, Any]) -> dict[str, Any]:
         "columns": listed,
         "recognised": recognised,
         "declared": [table.names[n] for n in table.targets],
-        "is_sound": bool(table.sounds),
+        "is_recording": bool(table.sounds or CLOCK in clocks_among(table, set()).values()),
         "header": [column.name for column in shown],
         "rows": [[c.cell(row) for c in shown] for row in range(min(len(table), PREVIEW_ROWS))],
     }

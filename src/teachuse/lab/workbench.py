@@ -2,9 +2,9 @@
 
 import threading
 from contextlib import suppress
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -121,6 +121,15 @@ class Workbench:
 
     def _work(self) -> dict[str, Any]:
         return {name: _copied(value) for name, value in vars(self).items() if name not in _NOT_WORK}
+
+    def duplicate(self) -> Self:
+        """On the model, so that this bench keeps any board."""
+        twin = type(self)(self._devices)
+        with self._lock:
+            vars(twin).update(deepcopy(self._work()))
+            if self._device:
+                twin._to_model()
+        return twin
 
     def undoable(self, said: str) -> None:
         """Call this before work is replaced. The page shows `said`, with an Undo button."""

@@ -20,6 +20,20 @@ export async function ask(path, body) {
 export const open = async (path, body = {}) => (await ask(path, body)).name;
 export const close = (name) => name && ask(`close/${name}`, {}).catch(() => {});
 
+// A duplicated tab inherits the names of the first one's work, so it swaps them for copies'.
+// It is known by a mark that a reload would have removed.
+async function takeOwnWork() {
+  const isDuplicate = remembered("is-open") && !document.wasDiscarded;
+  for (const key of Object.keys(sessionStorage).filter((key) => isDuplicate && /^bench-|-project$/.test(key))) {
+    const name = remembered(key);
+    remember(key, name && await open(`duplicate/${name}`).catch(() => null));
+  }
+  remember("is-open", true);
+  addEventListener("pageshow", () => remember("is-open", true));
+  addEventListener("pagehide", () => remember("is-open", false));
+}
+await takeOwnWork();
+
 // One net on one device. Actions run in order; `draw` gets the frame of the latest.
 export class Bench {
   #name;

@@ -63,6 +63,7 @@ async function take(finding) {
     const sent = await upload(`${await project.path()}/uploads`, files, onShare, turn.signal);
     turn.signal.throwIfAborted();
     const cleared = name === project.status.jobs.read?.name ? [] : OF_ONE_FILE; // a mended file keeps them
+    remember("data-preselected", null); // a new project counts its jobs from 1 again
     change({ ...Object.fromEntries(cleared.map((setting) => [setting, ""])), upload: sent.upload });
     fillControls();
     await read();
@@ -85,11 +86,11 @@ function drawFile(job, found) {
   put("#preview", found && table(found.header, found.rows));
   const automatic = found?.declared.length ? `Automatic: ${found.declared.slice(0, 3).join(", ")}` : "Automatic";
   put("#target", options([["", automatic], ...found ? [...found.columns, ["none", "None"]] : []]));
-  if (found && remembered("data-preselected") !== `${project.link("")}${job.number}`) {
-    remember("data-preselected", `${project.link("")}${job.number}`);
+  if (found && remembered("data-preselected") !== job.number) {
+    remember("data-preselected", job.number);
     const isListed = found.columns.some(([position]) => position === Number(settings.target));
     if (!isListed) change({ target: String(found.recognised ?? "") });
-    if (found.is_sound) $("#recordings").open = true;
+    if (found.is_recording) $("#recordings").open = true;
   }
   fillControls();
 }
