@@ -9,6 +9,7 @@ from distributed import LocalCluster
 import teachuse
 from teachuse.errors import FitError, InputError, ToolError
 from teachuse.jobs.tuning import workers
+from teachuse.jobs.tuning.front import Candidate, preferred, spread_over
 from teachuse.progress import Progress
 
 QUICK = {"kinds": ["perceptron", "adaline"], "routes": 0, "epochs": 5}
@@ -41,7 +42,7 @@ def test_the_front_is_routed_and_its_models_are_saved(cli, table, tmp_path):
     )
 
 
-def test_nothing_beats_a_design_on_the_front_and_all_else_is_matched(table, tmp_path):
+def test_nothing_beats_a_design_on_the_front_and_all_else_is_matched(table, tmp_path, monkeypatch):
     tuning = teachuse.tune(table, tmp_path / "found", jobs=1, **QUICK)
     front, every = (
         np.array([c.objectives for c in part]) for part in (tuning.front, tuning.candidates)
@@ -49,6 +50,19 @@ def test_nothing_beats_a_design_on_the_front_and_all_else_is_matched(table, tmp_
     assert 1 < len(front) < len(every)
     assert all((front >= objectives).all(axis=1).any() for objectives in every)
     assert not any(((every >= v).all(axis=1) & (every > v).any(axis=1)).any() for v in front)
+    monkeypatch.setattr("teachuse.jobs.tuning.front.SACRIFICE", 1)
+    small = teachuse.tune(table, tmp_path / "found", jobs=1, prefer="size", **QUICK)
+    assert small.ran == 0
+    assert small.preferred.cells < tuning.preferred.cells
+
+
+@pytest.mark.parametrize(("prefer", "number"), [("accuracy", 0), ("speed", 1), ("size", 2)])
+def test_the_preferred_design_is_near_the_best_score_and_is_routed_first(prefer, number):
+    network = teachuse.new("perceptron", inputs=2)
+    rows = [(0.99, 900, 12), (0.98, 800, 48), (0.97, 500, 12), (0.8, 100, 96)]
+    front = [Candidate(network, {}, "accuracy", score, None, *cost) for score, *cost in rows]
+    assert preferred(front, prefer) is front[number]
+    assert spread_over(front, 1, prefer) == [front[number]]
 
 
 def test_an_interrupted_search_repeats_nothing_but_new_rows_are_searched_anew(table, tmp_path):

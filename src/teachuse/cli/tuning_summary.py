@@ -10,14 +10,14 @@ if TYPE_CHECKING:
 
 
 def of_tuning(done: "Tuning") -> str:
-    best = done.front[0]
+    best = done.preferred
     has_test, has_front_end = best.test is not None, bool(best.network.encoder.front_end)
 
     def score(value: float | None) -> str:
         return "" if value is None else f"{value:.4g}" if best.measure == "rmse" else f"{value:.1%}"
 
     header = ["", "model", "options", best.measure, *["test"] * has_test]
-    header += [*["features"] * has_front_end, "cells", "RAMs", "MHz"]
+    header += [*["features"] * has_front_end, "cells", "state bytes", "RAMs", "MHz"]
     rows = [
         [
             number,
@@ -27,6 +27,7 @@ def of_tuning(done: "Tuning") -> str:
             *[score(c.test)] * has_test,
             *[c.network.design.inputs] * has_front_end,
             f"{c.cells:,}",
+            f"{c.network.design.layout.bytes:,}",
             c.build.get("block_rams", ""),
             f"{c.clock_mhz:g}",
             f"{c.samples_per_second:,.0f}",
@@ -46,7 +47,8 @@ def of_tuning(done: "Tuning") -> str:
             table([*header, "samples/s"], rows, left=3),
             "",
             f"Saved       the models, front.csv and {done.plot.name} in {done.folder}",
-            f"To build the first: teachuse build {quoted(best.model or done.folder)} "
+            f"Preferred   number {done.front.index(best) + 1}, for {done.prefer}",
+            f"To build it: teachuse build {quoted(best.model or done.folder)} "
             f"--board {done.board.name} -o fpga",
         ]
     )

@@ -46,7 +46,9 @@ def front_png(report: dict[str, Any], board: str) -> bytes:
                     )
             for number, entry in enumerate(front, 1):
                 spot = entry[across], scale * entry[key]
-                axes.annotate(str(number), spot, xytext=(5, 5), textcoords="offset points")
+                offset = (0, 9 if number % 2 else -10)  # by turns, as neighbours are often close
+                style = {"ha": "center", "va": "center", "size": 8, "textcoords": "offset points"}
+                axes.annotate(str(number), spot, offset, **style)
             axes.set(xscale="log", xlabel=title)
             low, high = axes.get_xlim()
             if high < 4 * low:

@@ -51,7 +51,7 @@ def tune(
     board: shared.Board = "icebreaker",
     kind: Annotated[
         list[str] | None,
-        Option("--kind", metavar="KIND", help="May be repeated. Default: four that suit tables."),
+        Option("--kind", metavar="KIND", help="May be repeated. Default: five that suit tables."),
     ] = None,
     routes: Annotated[int, Option(metavar="N", help="How many designs to route.")] = 8,
     jobs: Annotated[int | None, Option(metavar="N", help="Cores to use. Default: all.")] = None,

@@ -10,6 +10,9 @@ import numpy as np
 
 from teachuse.network import Network
 
+AIMS = ("accuracy", "size", "speed")  # as a candidate's objectives are ordered
+SACRIFICE = 0.02  # of accuracy, or of the least RMS error, for size or speed
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -79,8 +82,16 @@ def front_of(candidates: Sequence[Candidate]) -> list[Candidate]:
     return front
 
 
-def spread_over(front: Sequence[Candidate], count: int) -> list[Candidate]:
-    """The best in each objective, and then, one by one, the farthest from those taken."""
+def preferred(front: Sequence[Candidate], prefer: str) -> Candidate:
+    """The best score; or the smallest or fastest of those that come near it."""
+    best = front[0]
+    lag = SACRIFICE * (best.score if best.measure == "rmse" else 1) + 1e-12
+    near = [c for c in front if c.signed_score >= best.signed_score - lag]
+    return max(near, key=lambda c: c.objectives[AIMS.index(prefer)])
+
+
+def spread_over(front: Sequence[Candidate], count: int, prefer: str) -> list[Candidate]:
+    """The preferred, the best in each objective, and then each time the farthest from those."""
     if len(front) <= count:
         return list(front)
     places = np.array([c.objectives for c in front], float)
@@ -88,7 +99,8 @@ def spread_over(front: Sequence[Candidate], count: int) -> list[Candidate]:
     # By rank, so that a few hopeless scores do not make all the good ones look alike.
     places[:, 0] = np.searchsorted(np.sort(places[:, 0]), places[:, 0])
     places = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-12)
-    taken = list(dict.fromkeys(places.argmax(axis=0).tolist()))
+    first = front.index(preferred(front, prefer))
+    taken = list(dict.fromkeys([first, *places.argmax(axis=0).tolist()]))
     while len(taken) < count:
         gaps = np.linalg.norm(places[:, None] - places[taken], axis=2).min(axis=1)
         taken.append(

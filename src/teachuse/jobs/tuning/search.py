@@ -18,7 +18,7 @@ from teachuse.interface.options import TrainOptions
 from teachuse.jobs.csv_output import write_columns
 from teachuse.jobs.front_ends import is_recording
 from teachuse.jobs.tuning import trials
-from teachuse.jobs.tuning.front import Candidate, front_of, spread_over
+from teachuse.jobs.tuning.front import AIMS, Candidate, front_of, preferred, spread_over
 from teachuse.jobs.tuning.trials import Result, Shared
 from teachuse.jobs.tuning.workers import Workers
 from teachuse.plots.front import front_png
@@ -26,7 +26,7 @@ from teachuse.progress import SILENT, Progress
 from teachuse.tables.read import Data, read_table
 from teachuse.util.files import PathLike, check_files, check_output, paths_among, write_files
 
-USUAL_KINDS = ("perceptron", "ntuple", "mlp", "adaline")
+USUAL_KINDS = ("perceptron", "nearest", "ntuple", "mlp", "adaline")
 ROUTES = 8
 FEATURES, USUAL_FEATURES = (128, 64, 32, 16), 64  # the most of a front end's
 
@@ -42,6 +42,11 @@ class Tuning(Noted):
     ran: int
     reused: int  # pieces of work that an earlier run had done
     notes: list[str]
+    prefer: str
+
+    @property
+    def preferred(self) -> Candidate:
+        return preferred(self.front, self.prefer)
 
     @property
     def plot(self) -> Path:
@@ -53,6 +58,7 @@ class Tuning(Noted):
             "measure": self.front[0].measure,
             "rows_scored": self.rows_scored,
             "front": [candidate.to_dict() for candidate in self.front],
+            "preferred": str(self.preferred.model),
             "candidates": [candidate.to_dict() for candidate in self.candidates],
             "refused": self.refused,
             "plot": str(self.plot),
@@ -69,6 +75,7 @@ def tune(
     board: str = "icebreaker",
     kinds: Sequence[str] = (),
     routes: int = ROUTES,
+    prefer: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     test: Data | None = None,
@@ -81,6 +88,7 @@ def tune(
 ) -> Tuning:
     """`options` go to every `train`, as `target=` or `seed=` do. A `test` table decides nothing.
 
+    `prefer` chooses among the results, and leaves the training as it is.
     With no `routes`, cells and clocks are estimates. Run again, it goes on where it stopped.
     """
     folder, chosen = Path(output), find_board(board)
@@ -90,6 +98,8 @@ def tune(
         raise InputError(f"cannot read {missing[0]}: there is no such file. Check the path.")
     if routes < 0:
         raise InputError(f"--routes is {routes}, but it should be 0 or more")
+    if (prefer := prefer or AIMS[0]) not in AIMS:
+        raise InputError(f"--prefer is {prefer!r}, but it should be accuracy, size or speed")
     options = {name: value for name, value in options.items() if value is not None}
     asked = TrainOptions.of(**options)
     variants = [
@@ -97,9 +107,6 @@ def tune(
         for kind in dict.fromkeys(kind.lower() for kind in kinds or USUAL_KINDS)
         for variant in nets.design_class(kind).recipe().variants(budget_for(chosen))
     ]
-    if "prefer" in options:  # it overrides theirs, which leaves some alike
-        alike = ({n: v for n, v in variant.items() if n != "prefer"} for variant in variants)
-        variants = list({str(variant): variant for variant in alike}.values())
     progress.stage("Reading")
     target = options.get("target")
     table = read_table(data, header=header, sheet=sheet, skip_broken=skip_broken, target=target)
@@ -117,14 +124,13 @@ def tune(
         candidates, refused = _candidates(variants, results, chosen)
         front = front_of(candidates)
         if routes:
-            front = _routed(candidates, routes, board, workers, refused, progress)
+            front = _routed(candidates, routes, prefer, board, workers, refused, progress)
 
     refused = [entry | {"why": worded(entry["why"])} for entry in refused]
     named = [replace(c, model=folder / _file_name(c)) for c in front]
     rows = next(result["rows"] for result in results if "rows" in result)
-    done = Tuning(
-        chosen, folder, named, candidates, rows, refused, workers.ran, workers.reused, notes
-    )
+    work = workers.ran, workers.reused
+    done = Tuning(chosen, folder, named, candidates, rows, refused, *work, notes, prefer)
     files = {c.model: c.network.to_json() for c in named if c.model}
     report = json.dumps(done.to_dict(), indent=1) + "\n"
     tables = {folder / "front.json": report, folder / "front.csv": _as_csv(named)}
@@ -209,6 +215,7 @@ def _with_each_lanes(variant: dict[str, Any], result: Result, board: Board) -> I
 def _routed(
     candidates: list[Candidate],
     routes: int,
+    prefer: str,
     board: str,
     workers: Workers,
     refused: list[dict[str, Any]],
@@ -220,7 +227,8 @@ def _routed(
     failed: set[Candidate] = set()
     while len(built) < routes and len(failed) <= 2 * routes:
         hopeful = front_of([c for c in candidates if c not in failed])
-        if not (chosen := spread_over([c for c in hopeful if c not in tried], routes - len(built))):
+        untried = [c for c in hopeful if c not in tried]
+        if not (chosen := spread_over(untried, routes - len(built), prefer)):
             break
         tried.update(chosen)
         pieces = [(candidate.network.to_json(), board) for candidate in chosen]
