@@ -96,3 +96,12 @@ def test_predict_and_show_draw_files(network, log, csv, tmp_path):
     assert "mathdefault" not in (tmp_path / "model.svg").read_text()
     with pytest.raises(InputError, match="trained on a table"):
         teachuse.predict(teachuse.new("tlu", inputs=2), log, plot=tmp_path / "none.png")
+
+
+def test_a_detector_s_features_show_beside_one_that_moves_far_more(tmp_path):
+    x = np.random.default_rng(0).integers(-999, 999, (2, 1_000))
+    watch = teachuse.train(write_log(tmp_path / "a.csv", x=x[0], z=x[1]), novelty=True, window=16)
+    later = write_log(tmp_path / "b.csv", x=x[0] // 50 + 30_000 * (np.arange(1_000) > 500), z=x[1])
+    heat = drawn(watch.network, later)[1].images[0]
+    shades = heat.norm(heat.get_array())
+    assert min(swing for swing in np.ptp(shades, axis=1) if swing) > 0.9

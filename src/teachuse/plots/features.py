@@ -58,7 +58,7 @@ class Features:
 
     def label(self, axes: "Axes", count: int) -> None:
         """The first `count`, from the bottom up, with a line between channels."""
-        named = np.unique(np.linspace(0, count - 1, min(count, MOST_NAMES)).round().astype(int))
+        named = range(0, count, -(-count // MOST_NAMES))  # evenly, or neighbours would overlap
         axes.set_yticks(named, [self.names[n] for n in named], size=8)
         for edge in np.flatnonzero(np.diff(self._channels)):
             axes.axhline(edge + 0.5, color="black", linewidth=0.8)

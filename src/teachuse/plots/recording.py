@@ -172,7 +172,9 @@ def recording_panels(subject: Subject, answered: Answered) -> list[Panel]:
         waves, heat, *below = part.subplots(len(heights), sharex=True, height_ratios=heights)
         _waves(waves, line, rate)
         waves.set_title(title)
-        image = line.image(codes, features.places)
+        image, unit = line.image(codes, features.places), "code"
+        if subject.task.learns_scale and len(line.rows):  # its codes share no range
+            image, unit = _each_stretched(image), "share of each feature's range"
         extent = (0, line.length / rate, -0.5, len(image) - 0.5)
         shades = heat.imshow(
             image, "cividis", aspect="auto", origin="lower", interpolation="nearest", extent=extent
@@ -180,7 +182,7 @@ def recording_panels(subject: Subject, answered: Answered) -> list[Panel]:
         if len(seen := image[~np.isnan(image)]):  # a few extremes would leave the rest one shade
             shades.set_clim(*np.quantile(seen, (0.01, 0.99)))
         features.label(heat, len(image))
-        part.colorbar(shades, cax=heat.inset_axes((1.008, 0, 0.012, 1)), label="code")
+        part.colorbar(shades, cax=heat.inset_axes((1.008, 0, 0.012, 1)), label=unit)
         for n, (axes, name) in enumerate(zip(below, targets, strict=True)):
             (_numbers if is_number else _labels)(axes, line, rate, truth[:, n], given[:, n])
             axes.set_ylabel(cut(name))
@@ -188,10 +190,15 @@ def recording_panels(subject: Subject, answered: Answered) -> list[Panel]:
         for axes in (waves, heat, *below):
             for edge in line.edges[1:-1]:
                 axes.axvline(edge / rate, color="black", linewidth=0.8)
-        unit = "seconds" if front.sensor.rate else "samples"
-        below[-1].set(xlim=extent[:2], xlabel=unit + ", end to end" * (len(line.pieces) > 1))
+        across = "seconds" if front.sensor.rate else "samples"
+        below[-1].set(xlim=extent[:2], xlabel=across + ", end to end" * (len(line.pieces) > 1))
 
     return [Panel(draw, 14, sum(heights) + 1.3)]
+
+
+def _each_stretched(image: Floats) -> Floats:
+    low, high = np.fmin.reduce(image, axis=1)[:, None], np.fmax.reduce(image, axis=1)[:, None]
+    return (image - low) / np.maximum(high - low, 1)
 
 
 def _waves(axes: "Axes", line: Timeline, rate: float) -> None:
