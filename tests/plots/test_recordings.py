@@ -103,5 +103,5 @@ def test_a_detector_s_features_show_beside_one_that_moves_far_more(tmp_path):
     watch = teachuse.train(write_log(tmp_path / "a.csv", x=x[0], z=x[1]), novelty=True, window=16)
     later = write_log(tmp_path / "b.csv", x=x[0] // 50 + 30_000 * (np.arange(1_000) > 500), z=x[1])
     heat = drawn(watch.network, later)[1].images[0]
-    shades = heat.norm(heat.get_array())
+    shades = heat.norm(np.ma.compress_cols(heat.get_array()))
     assert min(swing for swing in np.ptp(shades, axis=1) if swing) > 0.9
