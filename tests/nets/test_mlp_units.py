@@ -21,9 +21,12 @@ class TestReluAndTanh(Conformance):
     )
 
 
-@pytest.mark.parametrize(("hidden", "sprams"), [(32, 2), (64, 4)])
-def test_an_image_sized_net_fits_an_icebreaker(hidden, sprams):
-    made = design("mlp", inputs=784, input_bits=8, hidden=hidden, classes=10)
+@pytest.mark.parametrize(
+    ("kind", "size", "sprams"),
+    [("mlp", {"hidden": 32}, 2), ("mlp", {"hidden": 64}, 4), ("sigmoid", {}, 1)],
+)
+def test_an_image_sized_net_fits_an_icebreaker(kind, size, sprams):
+    made = design(kind, inputs=784, input_bits=8, weight_bits=16, classes=10, **size)
     fitted = fitted_to(made, BOARDS["icebreaker"], surely=True)
     assert (fitted.costs.sprams, fitted.identity) == (sprams, made.identity)
 

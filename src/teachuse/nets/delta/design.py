@@ -10,22 +10,24 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from teachuse.interface.fixed import Format, Ints, round_fraction
+from teachuse.interface.ice40 import BLOCK_BITS
 from teachuse.interface.state import Layout, Region, State
-from teachuse.nets.base import Design, Exact
+from teachuse.nets.base import Exact
 from teachuse.nets.boundary import Boundary
-from teachuse.nets.programmed import Programmed
+from teachuse.nets.programmed import LargeProgrammed
 from teachuse.util.decimals import exactly
 
 RATE_BITS = 10  # significant bits kept of a rate
 CURVE_SPAN_BITS = 4  # a curve's table covers nets from -8 to 8
 RELU_WHOLE_BITS = 3  # a ReLU unit stops just under 8
 MAX_PRODUCT_BITS = 62
+LARGE_BITS = 16 * BLOCK_BITS  # over half of a UP5K's block RAM
 
 
-class DeltaRule(Programmed):
+class DeltaRule(LargeProgrammed):
     """An input stands for its code / 2^input_point, a weight for its word / 2^fraction_bits."""
 
-    circuit_only = Design.circuit_only | {"rate"}
+    circuit_only = LargeProgrammed.circuit_only | {"rate"}
     whole_bits: ClassVar[int] = 6  # of a weight, by default
 
     rate: Exact = Field(default=Fraction(1, 4), description="The learning rate.")
@@ -164,6 +166,13 @@ class DeltaRule(Programmed):
     @cached_property
     def layout(self) -> Layout:
         return Layout(self.layer("", "neuron", self.neurons, self.inputs))
+
+    @cached_property
+    def large_regions(self) -> tuple[str, ...]:  # pyright: ignore[reportIncompatibleVariableOverride]
+        """The largest layer, and any other that would crowd block RAM."""
+        bits = {it.name: it.lines * it.word.bits for it in self.layout.regions}
+        largest = max(bits, key=bits.__getitem__)
+        return tuple(name for name in bits if name == largest or bits[name] > LARGE_BITS)
 
     @property
     def weight_scale(self) -> int:

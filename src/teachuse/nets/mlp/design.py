@@ -8,14 +8,11 @@ from typing import Any, Literal, NamedTuple
 from pydantic import Field, model_serializer
 
 from teachuse.interface.fixed import Format, index_bits
-from teachuse.interface.ice40 import BLOCK_BITS
 from teachuse.interface.state import Layout, Region, State
 from teachuse.nets.base import MAX_NODES
 from teachuse.nets.delta.design import LOSS, MAX_PRODUCT_BITS, RELU_WHOLE_BITS, Loss, Numeric
-from teachuse.nets.programmed import LargeProgrammed
 
 HIDDEN_OPTIONS = ("hidden", "hidden2", "hidden3", "hidden4")
-LARGE_BITS = 16 * BLOCK_BITS  # over half of a UP5K's block RAM
 
 
 class HiddenLayer(NamedTuple):
@@ -29,14 +26,13 @@ def _deeper(which: str) -> Any:
     return Field(default=0, ge=0, le=MAX_NODES, description=f"Units in a {which} hidden layer.")
 
 
-class Mlp(Numeric, LargeProgrammed):
+class Mlp(Numeric):
     """Hidden layers of sigmoid, tanh or ReLU units, taught by backpropagation.
 
     Weights that are all alike could never come to differ, so the first teach of a blank net
     only draws them at random.
     """
 
-    circuit_only = Numeric.circuit_only | LargeProgrammed.circuit_only
     whole_bits = 4
     size_options = ("hidden",)
     weight_layers = 2
@@ -135,13 +131,6 @@ class Mlp(Numeric, LargeProgrammed):
                 Region("seeded", "", "", 1, 1, Format(1), 1, meaning, is_weights=False),
             )
         )
-
-    @cached_property
-    def large_regions(self) -> tuple[str, ...]:  # pyright: ignore[reportIncompatibleVariableOverride]
-        """The largest layer, and any other that would crowd block RAM."""
-        bits = {it.name: it.lines * it.word.bits for it in self.layout.regions}
-        largest = max(bits, key=bits.__getitem__)
-        return tuple(name for name in bits if name == largest or bits[name] > LARGE_BITS)
 
     def report(self, state: State) -> dict[str, Any]:
         hidden = {}
