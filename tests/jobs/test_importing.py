@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
@@ -18,7 +18,9 @@ from typer.testing import CliRunner
 
 import teachuse
 from teachuse.cli.commands import app
-from teachuse.errors import InputError, ToolError
+from teachuse.errors import FitError, InputError, ToolError
+from teachuse.fpga.boards import BOARDS
+from teachuse.fpga.fit import fitted_to
 from teachuse.jobs.importing import from_onnx
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -31,6 +33,8 @@ ML = {"domain": "ai.onnx.ml"}
 SCALED = [("Sub", ROWS.mean(axis=0)), ("Div", ROWS.std(axis=0))]
 FIRST, LAST = [*SCALED, ("Gemm", W1, B1)], ("Gemm", W2, B2)
 RELU = [*FIRST, ("Relu",), LAST]
+LOGIT = [*FIRST, ("Relu",), ("Gemm", W2[:, :1] - W2[:, :1].mean())]
+SQUARE = ("Reshape", np.array([0, 2, 2]))
 NORMED = ("BatchNormalization", B1**2 + 1, -B1 / 9, B1 * 2, B1**2 + 1, {"epsilon": 0.3})
 SCALER = (
     "Scaler",
@@ -74,11 +78,41 @@ CLASSIFIERS = {
         ("ArgMax", {"axis": 1}),
         ("ArrayFeatureExtractor", np.array([30, 10, 20]), None, ML),
     ],
+    "clamp": [*FIRST, ("Clip", np.array(0.0)), LAST],
+    "maximum": [*FIRST, ("Max", np.array(0.0), None), LAST],
+    "exp of log_softmax": [*RELU, ("LogSoftmax",), ("Exp",)],
+    "permute": [*SCALED, SQUARE, ("Transpose", {"perm": [0, 2, 1]}), ("Flatten",), *RELU[2:]],
+    "some columns": [
+        *SCALED,
+        ("Slice", np.array([1]), np.array([99]), np.array([1])),
+        ("Gemm", W1[1:], B1),
+        *RELU[3:],
+    ],
+    "rounded chance": [*LOGIT, ("Sigmoid",), ("Round",)],
+    "likely": [
+        *LOGIT,
+        ("Sigmoid",),
+        ("Greater", np.array(0.8)),
+        ("Cast", {"to": TensorProto.INT64}),
+    ],
+    "large logit": [*LOGIT, ("GreaterOrEqual", np.array(1.0)), ("Cast", {"to": TensorProto.FLOAT})],
+    "chance of no": [*LOGIT, ("Sigmoid",), ("Sub", np.array(1.0), None)],
+    "one sigmoid of three": [*RELU, ("Sigmoid",), ("Gather", np.array(1), {"axis": 1})],
+    **{
+        f"chance of class {n}": [
+            *RELU[:-1],
+            ("Gemm", W2[:, :2]),
+            ("Softmax",),
+            ("Gather", np.array(n), {"axis": 1}),
+        ]
+        for n in (0, 1)
+    },
+    "reordered": [*RELU, ("Softmax",), ("Gather", np.array([2, 0, 1]), {"axis": 1})],
     "linear": [SCALER, ("LinearClassifier", LINE | {"classlabels_strings": ["z", "a", "m"]})],
 }
 
 
-def saved(folder, steps, **options):
+def saved(folder, steps, inputs=4, **options):
     """A chain of (operator, constants…, attributes). The input goes first, or where None is."""
     nodes, constants, flow = [], [], "x"
     for n, (operator, *given) in enumerate(steps):
@@ -94,7 +128,7 @@ def saved(folder, steps, **options):
             helper.make_node(operator, [flow] * (flow not in names) + names, outputs, **attributes)
         )
         flow = outputs[0]
-    x = helper.make_tensor_value_info("x", TensorProto.FLOAT, ["rows", 4])
+    x = helper.make_tensor_value_info("x", TensorProto.FLOAT, ["rows", inputs])
     graph = helper.make_graph(
         nodes, "net", [x], [helper.make_empty_tensor_value_info(flow)], constants
     )
@@ -148,6 +182,85 @@ def test_numbers_are_those_of_the_reference_evaluator(steps, tmp_path):
         teachuse.import_onnx(file, table(y), max_loss=0)
 
 
+def test_what_an_exporter_leaves_to_be_worked_out(tmp_path):
+    """PyTorch's `view(len(x), -1)` at opset 11, weight_norm, and a batch norm with no scale."""
+    text = """<ir_version: 7, opset_import: ["" : 11]>
+    net (float[N, 4] x) => (float[N, 3] y)
+    <int64 first = {0}, int64 rest = {-1}, int64[1] n = {3}> {
+        shape = Shape(x)
+        batch = Gather(shape, first)
+        rows = Unsqueeze<axes = [0]>(batch)
+        columns = Unsqueeze<axes = [0]>(rest)
+        size = Concat<axis = 0>(rows, columns)
+        flat = Reshape(x, size)
+        length = ReduceL2<axes = [0]>(v)
+        weights = Div(v, length)
+        net = MatMul(flat, weights)
+        ones = Expand(one, n)
+        y = BatchNormalization(net, ones, ones, mean, variance)
+    }"""
+    model, v = onnx.parser.parse_model(text), W1[:, :3]
+    net = ROWS @ (v / np.linalg.norm(v, axis=0))
+    constants = {"v": v, "one": np.array(1), "mean": net.mean(axis=0), "variance": net.var(axis=0)}
+    for name, values in constants.items():
+        model.graph.initializer.append(numpy_helper.from_array(values.astype("f"), name))
+    onnx.save(model, file := tmp_path / "net.onnx")
+    y = ((net - net.mean(axis=0)) / net.std(axis=0)).argmax(axis=1)
+    assert teachuse.import_onnx(file, table(y)).float_accuracy == 1
+
+
+def test_scaling_done_outside_the_network_is_folded_in(tmp_path):
+    rows = table(reference(saved(tmp_path, RELU)).argmax(axis=1))
+    file, mean = saved(tmp_path, RELU[2:]), ",".join(map(str, ROWS.mean(axis=0)))
+    done = teachuse.import_onnx(file, rows, mean=mean, std=ROWS.std(axis=0))
+    assert done.float_accuracy == 1
+    assert np.mean(predicted(done.network, rows) == rows.answer.astype(str)) >= 0.995
+    for wrong in ({"mean": "1,2"}, {"mean": "red"}, {"std": np.nan}, {"std": 0}):
+        with pytest.raises(InputError, match=f"{next(iter(wrong))}` should be"):
+            teachuse.import_onnx(file, rows, **wrong)
+
+
+def image_net(folder, hidden, peak=0.0):
+    """It takes pixels from 0 to 1. Returns its file, and a table of bytes with its answers."""
+    rng = np.random.default_rng(1)
+    x, first = rng.integers(0, 256, (60, 784)), rng.normal(0, 0.1, (784, hidden))
+    last, biases = rng.normal(0, 1, (hidden, 10)), -first.sum(axis=0) / 2
+    last[0, 0] += peak
+    y = (np.maximum(x / 255 @ first + biases, 0) @ last).argmax(axis=1)
+    steps = [("Gemm", first, biases), ("Relu",), ("Gemm", last)]
+    return saved(folder, steps, 784), pd.DataFrame(x).add_prefix("p").assign(answer=y)
+
+
+def test_bytes_for_a_net_that_took_fractions_are_refused(tmp_path):
+    file, rows = image_net(tmp_path, 8)
+    with pytest.raises(InputError, match="std=255"):
+        teachuse.import_onnx(file, rows, target="answer")
+    assert teachuse.import_onnx(file, rows, target="answer", std=255).float_accuracy == 1
+    assert teachuse.import_onnx(file, rows, target="answer", std=1).float_accuracy < 1
+
+
+def test_a_board_narrows_the_weights_to_its_spram_or_says_what_would_fit(tmp_path):
+    file, rows = image_net(tmp_path, 64, peak=20)
+    given = {"target": "answer", "std": 255}
+    free = teachuse.import_onnx(file, rows, **given).network.design
+    with pytest.raises(FitError):
+        fitted_to(free, BOARDS["icebreaker"])
+    done = teachuse.import_onnx(file, rows, board="icebreaker", **given)
+    design = fitted_to(done.network.design, BOARDS["icebreaker"], surely=True)
+    assert (design.weight_bits, design.costs.sprams, done.accuracy) == (16, 4, 1)
+    with pytest.raises(FitError, match=r"at most \d units, or `board='icebreaker'`"):
+        teachuse.import_onnx(file, rows, board="hx8k", **given)
+
+
+def test_a_linear_classifier_is_widened_until_it_keeps_its_answers():
+    x = np.random.default_rng(0).normal(size=(500, 2)) @ [[1, 1], [0, 0.03]]
+    floating = LogisticRegression(C=1e6).fit(x, y := x[:, 1] > x[:, 0])
+    assert teachuse.from_sklearn(floating, x, y, weight_bits=8).accuracy_lost > 0.01
+    done = teachuse.from_sklearn(floating, x, y, board="icebreaker")
+    assert done.accuracy_lost <= 0.005
+    assert done.board == "icebreaker"
+
+
 def test_small_scores_are_scaled_up_so_that_teaching_does_no_harm(tmp_path):
     file = saved(tmp_path, [*RELU, ("Mul", np.array(0.2))])
     rows = table(reference(file).argmax(axis=1))
@@ -187,6 +300,13 @@ def test_labels_are_numbers_or_sorted_or_given(tmp_path):
     ("steps", "words"),
     [
         ([*FIRST, ("LeakyRelu",), LAST], "uses LeakyRelu"),
+        ([*FIRST, ("Clip", np.array(0.0), np.array(6.0)), LAST], "Clip with limits"),
+        ([*FIRST, ("Round",), LAST], "uses Round"),
+        ([*FIRST, ("Exp",), LAST], "uses Exp"),
+        ([*FIRST, ("Transpose",), LAST], "Transpose that moves the batch"),
+        ([*FIRST, ("Slice", np.array([0]), np.array([2])), LAST], "Slice along the batch"),
+        ([*RELU, ("Softmax",), ("Gather", np.array([0, 1]), {"axis": 1})], "Gather that leaves"),
+        ([*RELU, ("Greater", np.array(0.0)), ("ArgMax", {"axis": 1})], "ArgMax on answers"),
         ([*FIRST, ("Add", None, None)], "Add on two tensors"),
         ([*FIRST, ("Softmax",), LAST], "Gemm after the scores"),
         ([*RELU, ("Softmax", {"axis": 0})], "Softmax along axis 0"),
@@ -244,6 +364,9 @@ def test_the_command_writes_a_model_that_its_core_equals(tmp_path):
     assert (
         json.loads(CliRunner().invoke(app, [*words, "--force", "--json"]).stdout)["accuracy"] > 0.99
     )
+    said = CliRunner().invoke(app, [*words, "--board=icebreaker", "--mean=0", "--std=1"]).output
+    assert "fits icebreaker" in said
+    assert "hardly move" in said  # its weights need more bits than that board has room for
     assert "points lost" in CliRunner().invoke(app, words).stdout
     on_chip, in_python = (
         teachuse.teach(model, data, tmp_path / on, on=on) for on in ("compiled", "model")

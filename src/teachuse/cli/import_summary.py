@@ -17,7 +17,7 @@ def of_import(done: "Quantised") -> str:
     if done.accuracy_lost is not None:
         lines["Accuracy"] = (
             f"{done.accuracy:.2%}, and {done.float_accuracy:.2%} in floating point: "
-            f"{100 * done.accuracy_lost:.2f} points lost"
+            f"{100 * done.accuracy_lost:z.2f} points lost"
         )
     if done.error_added is not None:
         lines["RMS error"] = (
@@ -29,4 +29,8 @@ def of_import(done: "Quantised") -> str:
     else:
         lines["Difference"] = f"{done.difference:.2g} RMS from the original's answers"
     lines["Rate"] = f"{options['rate']}, for further teaching"
+    if done.board:
+        memory = f"{design.costs.sprams} SPRAM(s)" if design.in_spram else "block RAM"
+        where = f", with its weights in {memory}" * design.in_ram
+        lines["Board"] = f"fits {done.board} by estimate{where}"
     return "\n".join(f"{name:<12}{text}" for name, text in lines.items())

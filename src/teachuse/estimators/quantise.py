@@ -1,5 +1,6 @@
 """`from_sklearn`: a fitted linear model or MLP as integer neurons."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,19 @@ from teachuse.estimators.classifiers import target_for
 from teachuse.estimators.dense_models import framed_like, quantiser_of
 from teachuse.features.fitting import EncoderOptions, fit_encoder
 from teachuse.features.rules import Scaled
+from teachuse.fpga.board import Board
+from teachuse.fpga.boards import find_board
 from teachuse.interface.fixed import Format, round_half_up
 from teachuse.interface.state import State
+from teachuse.jobs.importing.boards import on_board, refusal
 from teachuse.jobs.importing.formats import PRECISIONS
 from teachuse.jobs.importing.quantising import MAX_LOSS
 from teachuse.jobs.importing.result import Quantised
 from teachuse.network import Network
 from teachuse.tables.readers.arrays import table_from_arrays
+from teachuse.tables.table import Caution
+
+LINEAR_BITS = (8, 12, 16)
 
 
 def from_sklearn(
@@ -27,22 +34,46 @@ def from_sklearn(
     input_bits: int | None = None,
     weight_bits: int | None = None,
     max_loss: float = MAX_LOSS,
+    board: Any = None,
 ) -> Quantised:
     """`classifier` is a linear classifier or regressor or an MLP, alone or after scalers.
 
-    `X` sets the inputs' ranges. A linear classifier has 8 bits unless others are given. The rest
-    get the bits that keep them within `max_loss`, as for `import_onnx`.
+    `X` sets the inputs' ranges. Unless bits are given, it gets those that keep it within
+    `max_loss`. That and `board` are as for `import_onnx`.
     """
+    board, is_open = find_board(board) if board else None, input_bits is weight_bits is None
     if hasattr(classifier, "decision_function") and hasattr(classifier, "classes_"):
-        bits = (8 if given is None else given for given in (input_bits, weight_bits))
-        return _as_threshold_units(classifier, X, y, *bits)
+        if is_open:
+            return _on(board, _narrowest(classifier, X, y, max_loss))
+        bits = (LINEAR_BITS[0] if given is None else given for given in (input_bits, weight_bits))
+        return _on(board, _as_threshold_units(classifier, X, y, *bits))
     fixed = None
-    if input_bits is not None or weight_bits is not None:
+    if not is_open:
         if input_bits is not None and not 2 <= input_bits <= 16:
             raise InputError(f"input_bits is {input_bits}, but it should be from 2 to 16")
         usual = PRECISIONS[0]
         fixed = usual._replace(input_bits=input_bits or usual.input_bits, weight_bits=weight_bits)
-    return quantiser_of(classifier, X, y).run(max_loss, [], fixed)
+    return replace(quantiser_of(classifier, X, y), board=board).run(max_loss, [], fixed)
+
+
+def _narrowest(classifier: Any, X: Any, y: Any, max_loss: float) -> Quantised:
+    tried = []
+    for bits in LINEAR_BITS:
+        done = _as_threshold_units(classifier, X, y, bits, bits)
+        if (changed := 100 * (1 - (done.agreement or 0))) <= max_loss:
+            return done
+        tried.append((changed, done))
+    changed, done = min(tried, key=lambda it: it[0])
+    note = f"at best {changed:.2f}% of its answers change, and --max-loss is {max_loss:g}"
+    return replace(done, notes=[Caution(note)])
+
+
+def _on(board: Board | None, done: Quantised) -> Quantised:
+    if not board:
+        return done
+    if not (design := on_board(done.network.design, board)):
+        raise refusal(done.network.design, board)
+    return replace(done, network=replace(done.network, design=design), board=board.name)
 
 
 def _as_threshold_units(

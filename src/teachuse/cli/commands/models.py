@@ -90,13 +90,19 @@ def new(
 
 
 @app.command("import")
-@shared.takes("target", "ignore", *READING, "force")
+@shared.takes("target", "ignore", "board", *READING, "force")
 def import_onnx(
     file: Annotated[Path, Argument(metavar="FILE.onnx", help="A dense network.")],
     data: shared.Data,
     output: shared.ModelOutput,
     labels: Annotated[
         str | None, Option(metavar="LIST", help="The classes, in the order of the outputs.")
+    ] = None,
+    mean: Annotated[
+        str | None, Option(metavar="LIST", help="What training subtracted from the inputs.")
+    ] = None,
+    std: Annotated[
+        str | None, Option(metavar="LIST", help="What it then divided them by, such as 255.")
     ] = None,
     max_loss: Annotated[
         float, Option(metavar="POINTS", help="Of accuracy; for numbers, % of their deviation.")
@@ -105,7 +111,8 @@ def import_onnx(
     **options: Any,
 ) -> None:
     """Bring in a network from ONNX, in number formats that suit DATA."""
-    done = teachuse.import_onnx(file, data, output, labels=labels, max_loss=max_loss, **options)
+    options |= {"labels": labels, "mean": mean, "std": std, "max_loss": max_loss}
+    done = teachuse.import_onnx(file, data, output, **options)
     say_notes(done.notes)
     say_result(as_json, done, f"{of_import(done)}\nSaved       {output}")
 

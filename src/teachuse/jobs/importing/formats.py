@@ -10,6 +10,7 @@ import numpy as np
 from teachuse import nets
 from teachuse.errors import InputError
 from teachuse.interface.fixed import Floats, Format, round_half_up
+from teachuse.interface.ice40 import SPRAM_BITS
 from teachuse.interface.state import State
 from teachuse.jobs.importing.dense import SLOPES, Affine, Dense
 from teachuse.nets.base import Design
@@ -32,6 +33,10 @@ class Precision(NamedTuple):
 
 # Narrowest first.
 PRECISIONS = (Precision(12, 12, 10), Precision(14, 14, 11), Precision(16, 18, 12))
+# For a board that has no room for those: narrower weights, down to an SPRAM's word, and then less
+# of everything. Weights any narrower could hardly be taught.
+NARROWED_BITS = (22, SPRAM_BITS)
+SQUEEZED = (Precision(12, 12, 8, 16), Precision(8, 12, 8, 14), Precision(8, 12, 7, 12))
 
 
 def levelled(net: Dense, rows: Floats) -> Dense:

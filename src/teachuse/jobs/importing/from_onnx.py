@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from teachuse.errors import InputError, ToolError
 from teachuse.features.fitting import EncoderOptions
+from teachuse.features.schema import Target
+from teachuse.fpga.boards import find_board
 from teachuse.jobs.importing.dense import Affine, Dense
 from teachuse.jobs.importing.inputs import Inputs
+from teachuse.jobs.importing.normalising import Numbers, check_pixel_scale, normalised
 from teachuse.jobs.importing.quantising import MAX_LOSS, Quantiser
 from teachuse.jobs.importing.result import Quantised
 from teachuse.jobs.importing.targets import targets_of
@@ -29,7 +33,10 @@ def import_onnx(
     target: Columns | None = None,
     ignore: Columns | None = None,
     labels: str | Sequence[str] | None = None,
+    mean: Numbers | None = None,
+    std: Numbers | None = None,
     max_loss: float = MAX_LOSS,
+    board: Any = None,
     header: bool | None = None,
     sheet: str | None = None,
     skip_broken: bool = False,
@@ -38,7 +45,8 @@ def import_onnx(
     """The columns of `data`, less `target` and `ignore`, are the network's inputs in order.
 
     `labels` names its classes, in the order of its outputs. `max_loss` is in points of accuracy,
-    or for numbers in percent of the target's standard deviation.
+    or for numbers in percent of the target's standard deviation. If training took
+    (value - `mean`) / `std`, give those: one for all, or one for each colour or each input.
     """
     if not find_spec("onnx"):
         raise ToolError("reading ONNX needs an extra: pip install 'teachuse[onnx]'")
@@ -46,7 +54,7 @@ def import_onnx(
 
     if output:
         check_output(Path(output), file, data, force=force)
-    net = read_onnx(Path(file))
+    net, board = read_onnx(Path(file)), find_board(board) if board else None
     if labels is not None:
         names = labels.split(",") if isinstance(labels, str) else labels
         net = replace(net, labels=[str(name).strip() for name in names], answers="labels")
@@ -54,9 +62,12 @@ def import_onnx(
     notes = list(table.notes)
     taken, chosen = _roles(net, table, Roles(target, ignore), notes)
     inputs, net = Inputs(table, [table.columns[n] for n in taken]), _for_pixels(net, table)
+    net = normalised(net, table, mean, std)
     columns = [table.columns[n] for n in chosen]
     targets, y_true = targets_of(net, inputs.rows, table, columns, notes, sure=labels is not None)
-    done = Quantiser(net, inputs, targets, y_true).run(max_loss, notes)
+    if std is None and isinstance(targets[0], Target):
+        check_pixel_scale(net, inputs.rows)
+    done = Quantiser(net, inputs, targets, y_true, board).run(max_loss, notes)
     if output:
         done = replace(done, network=replace(done.network, name=Path(output).stem))
         done.network.save(output, force)

@@ -11,14 +11,18 @@ from onnx.reference import ReferenceEvaluator
 
 from teachuse.errors import InputError
 from teachuse.jobs.importing.dense import Dense
-from teachuse.jobs.importing.onnx_operators import OPERATORS, UNITS, Flow, UnsupportedError, applied
+from teachuse.jobs.importing.onnx_flow import Flow, UnsupportedError
+from teachuse.jobs.importing.onnx_operators import OPERATORS, UNITS, applied
 from teachuse.nets.base import MAX_INPUTS
-from teachuse.tables.table import spell
+from teachuse.tables.table import listed, spell
 from teachuse.util.files import read_file
 
 DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 # Exporters leave these to be worked out on constants, though no layer may use them.
-ON_CONSTANTS = {"Constant", "Transpose", "Slice", "Sqrt", "Reciprocal", "Neg", "CastLike"}
+ON_CONSTANTS = {
+    *("Constant", "ConstantOfShape", "Expand"),
+    *("Sqrt", "Reciprocal", "Neg", "Pow", "ReduceL2", "ReduceProd"),
+}
 TAKEN = "teachuse imports dense layers with Relu, Tanh or Sigmoid between them."
 
 
@@ -36,7 +40,10 @@ def read_onnx(path: Path) -> Dense:
     values: dict[str, Any] = {tensor.name: _array(tensor, path) for tensor in graph.initializer}
     inputs = [given for given in graph.input if given.name not in values]
     if len(inputs) != 1:
-        raise InputError(f"{path} has {len(inputs)} inputs; export it with one, a row a sample")
+        names = f" ({listed([given.name for given in inputs])})" * bool(inputs)
+        raise InputError(
+            f"{path} has {len(inputs)} inputs{names}; export it with one, a row a sample"
+        )
     shape = _shape(inputs[0], path)
     values |= {"": None, inputs[0].name: Flow.entering(shape)}
     opsets = {opset.domain: opset.version for opset in model.opset_import}
@@ -81,8 +88,11 @@ def _outputs(node: Any, values: dict[str, Any], opsets: dict[str, int], path: Pa
         return applied(node.op_type, inputs, given)
     if node.op_type == "Constant" and "value" in given:
         return [_array(given["value"], path)]
-    feeds = dict(zip(node.input, inputs, strict=True))
-    made = ReferenceEvaluator(node, opsets=opsets).run(None, feeds)
+    feeds = {name: values[name] for name in node.input if name}
+    # Given a node alone, the evaluator would take it as of the newest opset.
+    named = onnx.helper.make_empty_tensor_value_info
+    graph = onnx.helper.make_graph([node], "", [*map(named, feeds)], [*map(named, node.output)])
+    made = ReferenceEvaluator(graph, opsets).run(None, feeds)
     return [it.astype(float) if it.dtype.kind == "f" else it for it in map(np.asarray, made)]
 
 
@@ -96,7 +106,7 @@ def _dense(outputs: list[Any], shape: tuple[int, ...], path: Path) -> Dense:
     flows = [it.as_scores() if it.ends_in_sigmoid else it for it in outputs if isinstance(it, Flow)]
     if not flows:
         raise InputError(f"{path} has no output that depends on its input")
-    flow = max(flows, key=lambda it: (bool(it.labels), it.stage != "open"))
+    flow = max(flows, key=lambda it: (bool(it.labels), it.stage == "class", it.stage != "open"))
     layers = (*flow.layers, flow.affine)
     if not all(np.isfinite(part).all() for layer in layers for part in layer):
         raise InputError(f"{path} has a weight that is not a finite number")

@@ -2,94 +2,18 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from scipy.special import logit
 
 from teachuse.interface.fixed import Floats
-from teachuse.jobs.importing.dense import Affine
+from teachuse.jobs.importing.onnx_flow import Flow, UnsupportedError
 
 UNITS = {"Relu": "relu", "Tanh": "tanh", "Sigmoid": "logistic"}
 FLOATS = (1, 10, 11, 16)  # TensorProto's FLOAT, FLOAT16, DOUBLE and BFLOAT16
-
-
-class UnsupportedError(Exception):
-    """Its text says how the operator is used, and follows the operator's name."""
-
-
-@dataclass(frozen=True, eq=False)
-class Flow:
-    """A tensor that depends on the input: whole layers, then `weights` and `biases`."""
-
-    shape: tuple[int, ...]  # with the batch first
-    weights: Floats  # only the diagonal, until a matrix comes
-    biases: Floats
-    layers: tuple[Affine, ...] = ()
-    units: tuple[str, ...] = ()  # the operator after each of those
-    mixed: bool = False  # whether a product with a matrix has followed the last of them
-    answers: Literal["labels", "numbers"] | None = None
-    stage: Literal["open", "scores", "class"] = "open"  # past "open", only the winner matters
-    labels: list[Any] | None = None
-
-    @classmethod
-    def entering(cls, shape: tuple[int, ...]) -> Self:
-        width = math.prod(shape[1:])
-        return cls(shape, np.ones(width), np.zeros(width))
-
-    @property
-    def affine(self) -> Affine:
-        return Affine(
-            np.diag(self.weights) if self.weights.ndim == 1 else self.weights, self.biases
-        )
-
-    def scaled(self, scale: Any = 1.0, offset: Any = 0.0) -> Self:
-        shape = np.broadcast_shapes(self.shape, np.shape(scale), np.shape(offset))
-        scale, offset = (np.broadcast_to(it, shape).reshape(shape[0], -1) for it in (scale, offset))
-        alike = all(np.array_equal(it[1:], it[:-1]) for it in (scale, offset))
-        if not alike or scale.shape != (self.shape[0], len(self.biases)):
-            raise UnsupportedError("with a constant that is not one number a column")
-        biases = self.biases * scale[0] + offset[0]
-        return replace(self, shape=shape, weights=self.weights * scale[0], biases=biases)
-
-    def times(self, matrix: Floats) -> Self:
-        if self.shape[-1] != len(self.biases) or matrix.ndim > 2:
-            raise UnsupportedError("on a tensor that is not one flat row a sample")
-        shape, matrix = (*self.shape[:-1], *matrix.shape[1:]), matrix.reshape(len(matrix), -1)
-        weights = (
-            self.weights[:, None] * matrix if self.weights.ndim == 1 else self.weights @ matrix
-        )
-        return replace(self, shape=shape, weights=weights, biases=self.biases @ matrix, mixed=True)
-
-    def reshaped(self, shape: tuple[int, ...]) -> Self:
-        return replace(self, shape=shape or (1,))
-
-    @property
-    def is_in_rows(self) -> bool:
-        """skl2onnx may end with all the outputs in one column, which does no harm there."""
-        return math.prod(self.shape[1:]) == len(self.biases)
-
-    def check_axis(self, axis: int) -> None:
-        if self.shape[axis] != len(self.biases) or not axis % len(self.shape):
-            raise UnsupportedError(f"along axis {axis}, which is not that of the outputs")
-
-    def as_scores(self) -> Self:
-        """Without a final Sigmoid, which changes no class."""
-        if self.stage != "open":
-            return self
-        flow = replace(self, answers="labels", stage="scores")
-        if not self.ends_in_sigmoid:
-            return flow
-        *layers, last = self.layers
-        return replace(flow, **last._asdict(), layers=tuple(layers), units=self.units[:-1])
-
-    @property
-    def ends_in_sigmoid(self) -> bool:
-        if self.units[-1:] != ("Sigmoid",) or self.mixed or self.stage != "open":
-            return False
-        weights, biases = self.affine
-        is_pair = weights.tolist() == [[-1, 1]] and biases.tolist() == [1, 0]  # 1 - p, and p
-        return is_pair or (np.array_equal(weights, np.eye(len(biases))) and not biases.any())
+IN_TRAINING = "in training mode; in PyTorch, call eval() before the export"
 
 
 def applied(name: str, inputs: list[Any], given: dict[str, Any]) -> list[Any]:
@@ -130,14 +54,14 @@ def _gemm(x: Flow, b: Floats, c: Any = None, **given: Any) -> Flow:
 
 def _batch_norm(x: Flow, *constants: Floats, epsilon: float = 1e-5, **given: Any) -> Flow:
     if given.get("training_mode"):
-        raise UnsupportedError("in training mode")
+        raise UnsupportedError(IN_TRAINING)
     scale, bias, mean, variance = (it.reshape(-1, *[1] * (len(x.shape) - 2)) for it in constants)
     return x.scaled(offset=-mean).scaled(scale / np.sqrt(variance + epsilon), bias)
 
 
 def _dropout(x: Flow, _ratio: Any = None, training: Any = None, **_: Any) -> Flow:
     if training:
-        raise UnsupportedError("in training mode")
+        raise UnsupportedError(IN_TRAINING)
     return x
 
 
@@ -145,6 +69,12 @@ def _cast(x: Flow, to: int, **_: Any) -> Flow:
     if to not in FLOATS and x.stage != "class":
         raise UnsupportedError("to a type that is not floating point")
     return x
+
+
+def _cast_like(x: Any, like: Any, **_: Any) -> Any:
+    if isinstance(x, Flow) and like.dtype.kind != "f":
+        raise UnsupportedError("to a type that is not floating point")
+    return x if isinstance(x, Flow) else np.asarray(x, float)
 
 
 def _shaping(change: Callable[..., np.ndarray]) -> Callable[..., Flow]:
@@ -162,17 +92,41 @@ def _unit(name: str) -> Callable[[Flow], Flow]:
     return after
 
 
+def _clip(x: Flow, low: Any = None, high: Any = None, **given: Any) -> Flow:
+    low, high = given.get("min", low), given.get("max", high)
+    if low is None or np.any(low) or (high is not None and np.any(high < np.finfo("f").max)):
+        raise UnsupportedError("with limits that are not a Relu's")
+    return _unit("Relu")(x)
+
+
+def _above(x: Flow, limit: Any) -> Flow:
+    """A yes or a no for each output. The limit goes into its bias."""
+    if x.ends_in_sigmoid:
+        x, limit = x.as_scores(), logit(limit)
+    if not x.is_in_rows or not np.isfinite(limit).all():
+        raise UnsupportedError("with a limit that cannot go into a bias")
+    return replace(x.scaled(offset=-1.0 * limit), answers="labels", stage="class")
+
+
+def _round(x: Flow) -> Flow:
+    if not x.ends_in_sigmoid:
+        raise UnsupportedError("on what is not a final Sigmoid")
+    return _above(x, 0.5)
+
+
 def _softmax(x: Flow, axis: int = -1) -> Flow:
     x.check_axis(axis)
     if len(x.biases) == 1:
         raise UnsupportedError("on one output, which makes it a constant")
-    return x.as_scores()
+    return replace(x.as_scores(), rivals=True)
 
 
 def _argmax(x: Flow, axis: int = 0, **_: Any) -> Flow:
     if x.stage == "open":
         x.check_axis(axis)
-    return replace(x.as_scores(), stage="class")
+    if x.stage == "class":
+        raise UnsupportedError("on answers, and not on scores")
+    return replace(x.as_scores(), stage="class", rivals=True)
 
 
 def _of_scores(x: Flow, **_: Any) -> Flow:
@@ -186,17 +140,32 @@ def _zip_map(x: Flow, **given: Any) -> Flow:
     return replace(x.as_scores(), labels=next(iter(given.values())))
 
 
-def _pick(data: Any, places: Any, axis: int = -1) -> Flow:
+def _pick(data: Any, places: Any, axis: int) -> Flow:
     """Labels by the class's number, or some of the columns."""
     if isinstance(places, Flow):
         if places.stage != "class" or places.labels:
             raise UnsupportedError("with an index that is not the class")
         return replace(places, labels=data.ravel().tolist())
-    if data.stage != "open":
-        return data
-    data.check_axis(axis)
-    chosen = np.eye(len(data.biases))[:, places.ravel()]
-    return replace(data.times(chosen), mixed=data.mixed)
+    data.check_within_rows(axis)
+    return data.picked(lambda it: it.take(places, axis))
+
+
+def _extract(data: Any, places: Any) -> Flow:
+    return _pick(data, places if isinstance(places, Flow) else places.ravel(), -1)
+
+
+def _slice(x: Flow, starts: Any, ends: Any, axes: Any = None, steps: Any = None) -> Flow:
+    cuts = [slice(None)] * len(x.shape)
+    for n, axis in enumerate(range(len(starts)) if axes is None else axes):
+        x.check_within_rows(axis)
+        cuts[axis] = slice(starts[n], ends[n], None if steps is None else steps[n])
+    return x.picked(lambda it: it[*cuts])
+
+
+def _transpose(x: Flow, perm: list[int] | None = None) -> Flow:
+    if not perm or perm[0]:
+        raise UnsupportedError("that moves the batch")
+    return x.picked(lambda it: it.transpose(perm))
 
 
 def _concat(*parts: Any, axis: int) -> Flow:
@@ -217,7 +186,7 @@ def _linear(x: Flow, given: dict[str, Any], *transforms: str) -> Flow:
 
 
 def _linear_classifier(x: Flow, **given: Any) -> list[Flow]:
-    scores = _linear(x, given, "LOGISTIC", "SOFTMAX").as_scores()
+    scores = replace(_linear(x, given, "LOGISTIC", "SOFTMAX").as_scores(), rivals=True)
     labels = given.get("classlabels_strings") or given.get("classlabels_ints")
     return [replace(scores, stage="class", labels=labels), scores]
 
@@ -234,26 +203,35 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "Identity": lambda x: x,
     "Dropout": _dropout,
     "Cast": _cast,
+    "CastLike": _cast_like,
     "Shape": lambda x, start=0, end=None: np.array(x.shape[start:end], np.int64),
     "Reshape": _shaping(_reshape),
     "Flatten": _shaping(lambda like, axis=1: like.reshape(math.prod(like.shape[:axis]), -1)),
     "Squeeze": _shaping(lambda like, axes=None: like.squeeze(None if axes is None else (*axes,))),
     "Unsqueeze": _shaping(lambda like, axes: np.expand_dims(like, (*axes,))),
     "Concat": _concat,
+    "Slice": _slice,
+    "Transpose": _transpose,
     **{name: _unit(name) for name in UNITS},
+    "Clip": _clip,
+    "Max": lambda a, b: _clip(a, b) if isinstance(a, Flow) else _clip(b, a),
+    "Greater": _above,
+    "GreaterOrEqual": _above,
+    "Round": _round,
     "Softmax": _softmax,
     "LogSoftmax": _softmax,
     "ArgMax": _argmax,
     "Log": _of_scores,
+    "Exp": _of_scores,
     "Normalizer": _of_scores,
     "ZipMap": _zip_map,
-    "ArrayFeatureExtractor": _pick,
+    "ArrayFeatureExtractor": _extract,
     "Gather": lambda data, places, axis=0: _pick(data, places, axis),
     "LinearClassifier": _linear_classifier,
     "LinearRegressor": lambda x, **given: replace(_linear(x, given), answers="numbers"),
 }
-_EITHER_SIDE = {"Add", "Sub", "Mul", "Concat", "ArrayFeatureExtractor", "Gather"}
+_EITHER_SIDE = {"Add", "Sub", "Mul", "Max", "CastLike", "Concat", "ArrayFeatureExtractor", "Gather"}
 _AFTER_SCORES = {
     *("Identity", "Cast", "Shape", "Reshape", "Flatten", "Squeeze", "Unsqueeze"),
-    *("ArgMax", "Log", "Normalizer", "ZipMap", "ArrayFeatureExtractor", "Gather"),
+    *("ArgMax", "Log", "Exp", "Normalizer", "ZipMap", "ArrayFeatureExtractor", "Gather", "Slice"),
 }

@@ -1,25 +1,30 @@
 """Quantising a dense network: widen the numbers until the answers hold, then settle a rate."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from teachuse.errors import InputError
+from teachuse.errors import FitError, InputError
 from teachuse.features.encoder import Encoder
 from teachuse.features.regression_target import RegressionTarget
+from teachuse.fpga.board import Board
 from teachuse.interface.fixed import Ints
+from teachuse.interface.ice40 import SPRAM_BITS
 from teachuse.interface.state import State, same_state
 from teachuse.jobs.importing import formats
+from teachuse.jobs.importing.boards import on_board, refusal
 from teachuse.jobs.importing.dense import Affine, Dense
-from teachuse.jobs.importing.formats import PRECISIONS, Precision
+from teachuse.jobs.importing.formats import NARROWED_BITS, PRECISIONS, SQUEEZED, Precision
 from teachuse.jobs.importing.inputs import Inputs
 from teachuse.jobs.importing.result import Quantised
 from teachuse.jobs.importing.targets import Targets
+from teachuse.nets.delta.design import DeltaRule
 from teachuse.nets.mlp.design import HIDDEN_OPTIONS
 from teachuse.network import Network
 from teachuse.tables.columns import rises
@@ -38,6 +43,7 @@ class Quantiser:
     inputs: Inputs
     targets: Targets
     y_true: np.ndarray | None  # rows × targets, as `Task.read_targets` gives them
+    board: Board | None = None
 
     def run(self, max_loss: float, notes: list[str], fixed: Precision | None = None) -> Quantised:
         """With a `fixed` precision, the loss is reported whatever it is."""
@@ -46,7 +52,11 @@ class Quantiser:
         if (depth := len(self.net.layers) - 1) > len(HIDDEN_OPTIONS):
             raise InputError(f"it has {depth} hidden layers; the limit is {len(HIDDEN_OPTIONS)}")
         network, y_pred = self._teachable(max_loss / 100, fixed, notes)
-        done, y_true = Quantised(network, notes=notes), self.y_true
+        board, design = self.board.name if self.board else None, cast(DeltaRule, network.design)
+        if board and design.rate * design.one <= 1:
+            coarse = f"with {design.fraction_bits} bits of fraction and a rate of {design.rate}"
+            notes.append(Caution(f"it fits {coarse}, so teaching will hardly move its weights"))
+        done, y_true = Quantised(network, board=board, notes=notes), self.y_true
         apart = self._distance(y_pred, self._y_float)
         done = replace(done, **{"difference": apart} if self._numbers else {"agreement": 1 - apart})
         if y_true is None:
@@ -113,7 +123,7 @@ class Quantiser:
             sharper = replace(
                 self, net=self.net.then(Affine(gain * np.eye(count), np.zeros(count)))
             )
-            with suppress(InputError):  # its weights may no longer fit
+            with suppress(InputError, FitError):  # its weights may no longer fit
                 other, other_codes, answers = sharper._narrowest(allowed, None)
                 if safe := self._with_safe_rate(other, other_codes, notes):
                     notes.append(
@@ -124,25 +134,62 @@ class Quantiser:
         return replace(network, design=_slowed(network.design, 1 << SLOWINGS)), y_pred
 
     def _narrowest(self, allowed: float, fixed: Precision | None) -> tuple[Network, Ints, Any]:
-        lost = math.inf
-        for precision in [fixed] if fixed else PRECISIONS:
-            network, codes = self._made(precision)
+        widest = None
+        for precision, network, codes in self._fitting(fixed):
             y_pred = _answers(network, network.state, codes)
             # Changed answers count even where they are right by luck, and other rows need a margin.
             if fixed or (lost := self._loss(y_pred, self._y_float)) <= allowed / 2:
                 return network, codes, y_pred
-            if precision == PRECISIONS[-1]:
-                if self.y_true is not None and not self._numbers:
-                    lost = self._loss(y_pred, self.y_true) - self._loss(self._y_float, self.y_true)
-                if lost <= allowed:
-                    return network, codes, y_pred
+            widest = precision, network, codes, y_pred, lost
+        if not widest:
+            assert self.board
+            design = self._made(fixed or PRECISIONS[0])[0].design
+            raise refusal(design if fixed else design.but(weight_bits=SPRAM_BITS), self.board)
+        precision, network, codes, y_pred, lost = widest
+        if self.y_true is not None and not self._numbers:
+            lost = self._loss(y_pred, self.y_true) - self._loss(self._y_float, self.y_true)
+        if lost <= allowed:
+            return network, codes, y_pred
         why = f"{100 * lost:.2f} points of accuracy"
         if self._numbers:
             why = f"{lost:.2%} of the target's standard deviation"
+        if self.board and precision != PRECISIONS[-1]:
+            # If no numbers will do, then that is the error, and not the board.
+            needed = replace(self, board=None)._narrowest(allowed, None)[0].design
+            why = f", but with numbers that lose {why}, and --max-loss is {100 * allowed:g}"
+            raise refusal(needed, self.board, why)
         raise InputError(
             f"the widest numbers still lose {why}, and --max-loss is {100 * allowed:g}. "
             f"{self._why_lost()}; or raise --max-loss."
         )
+
+    def _fitting(self, fixed: Precision | None) -> Iterator[tuple[Precision, Network, Ints]]:
+        """The number formats that the board has room for, narrowest first."""
+        if fixed:
+            yield from self._first_to_fit(fixed)
+            return
+        for precision in PRECISIONS:
+            ways = [precision, *(precision._replace(weight_bits=n) for n in NARROWED_BITS)]
+            found = self._first_to_fit(*ways, *SQUEEZED * (precision == PRECISIONS[0]))
+            yield from found
+            if not found or found[0][0] not in ways:
+                return
+
+    def _first_to_fit(self, *precisions: Precision) -> list[tuple[Precision, Network, Ints]]:
+        too_wide = math.inf
+        for precision in precisions:
+            if (precision.weight_bits or 0) > too_wide:
+                continue
+            try:
+                network, codes = self._made(precision)
+            except InputError:  # its weights are too large for so few bits
+                if precision is precisions[0]:
+                    raise
+                break
+            if design := on_board(network.design, self.board):
+                return [(precision, replace(network, design=design), codes)]
+            too_wide = network.design.summary()["weight_bits"]
+        return []
 
     def _why_lost(self) -> str:
         for target, answers in zip(self._numbers, self._y_float.T, strict=False):

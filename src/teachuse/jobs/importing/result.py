@@ -19,6 +19,7 @@ class Quantised(Noted):
     difference: float | None = None  # between its answers and those in floating point
     float_error: float | None = None
     error: float | None = None
+    board: str | None = None  # that it was made to fit
     notes: list[str] = field(default_factory=list)
 
     @property
