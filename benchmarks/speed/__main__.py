@@ -6,7 +6,7 @@ from contextlib import chdir
 from importlib import import_module
 from tempfile import TemporaryDirectory
 
-PARTS = ["peers", "commands", "features", "kinds", "growth", "devices", "lab"]
+PARTS = ["peers", "commands", "features", "kinds", "growth", "devices", "cores", "boards", "lab"]
 
 if __name__ == "__main__":
     if unknown := [part for part in sys.argv[1:] if part not in PARTS]:

@@ -5,8 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import psutil
-from measuring import TEACHUSE, cpu, figure, heading, row, timed
+from measuring import TEACHUSE, cpu, cpu_with_running_children, figure, heading, row, timed
 
 import teachuse
 from teachuse.devices import SIMULATORS, simulator_class
@@ -26,10 +25,6 @@ BESIDE_VERILATOR = {
     "perceptron, 64 bits → 10": FOLDED,
     "tan, 64 bits": teachuse.design("tan", inputs=64),
 }
-
-
-def cpu_with_running_children() -> float:
-    return cpu() + sum(sum(c.cpu_times()[:2]) for c in psutil.Process().children(recursive=True))
 
 
 def samples_for(design: Design, cycles: int) -> Samples:

@@ -5,7 +5,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
+
+import psutil
 
 T = TypeVar("T")
 TEACHUSE = [sys.executable, "-m", "teachuse"]
@@ -15,6 +18,19 @@ def cpu() -> float:
     """Seconds used by this process and its finished children."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def cpu_of_running_children() -> float:
+    """With that of their own children, running or finished."""
+    seconds = 0.0
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(child.cpu_times()[:4])
+    return seconds
+
+
+def cpu_with_running_children() -> float:
+    return cpu() + cpu_of_running_children()
 
 
 def timed(
