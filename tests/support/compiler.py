@@ -5,7 +5,7 @@ import os
 import shlex
 from pathlib import Path
 
-from teachuse.devices.simulators.cxxrtl import _FLAGS
+from teachuse.devices.simulators.library import _FLAGS
 from teachuse.util import tools
 
 HEADER = "#include <fstream>\n#include <cxxrtl/cxxrtl_vcd.h>\n"

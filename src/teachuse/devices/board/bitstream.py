@@ -21,7 +21,7 @@ from teachuse.devices.board.rtl import connect, session_on
 from teachuse.devices.board.sensing import SensorLink
 from teachuse.devices.board.virtual import VirtualBoard, VirtualChip, VirtualLine
 from teachuse.devices.simulators.compiled import CompiledDevice
-from teachuse.devices.simulators.cxxrtl import verilog_script
+from teachuse.devices.simulators.library import verilog_script
 from teachuse.devices.simulators.simulator import Sources
 from teachuse.errors import InputError, ToolError
 from teachuse.interface.stage import Stage
@@ -40,6 +40,7 @@ _ROLES = {
     r"flash\w*_0__copi__io": "flash_copi",
     r"flash\w*_0__cipo__io": "flash_cipo",
 }
+_INITIAL_LINE = re.compile(rb"(?m)^    \S+ ?\[\d+\] = \d+'[bdh](?:(0+)|\w+);\r?\n")
 _WRAPPER = """
 module board(input clk, rx, flash_cipo, output tx, flash_select, flash_clock, flash_copi);
   wire flash_select_n;
@@ -71,11 +72,21 @@ def _decompiled(built: Manifest, package: str) -> bytes:
     return (text[text.index("module chip") :] + wrapper).encode()
 
 
+def _quick_to_read(netlist: bytes) -> bytes:
+    """Yosys's time is quadratic in a block of initial values, and memories start at 0 anyway."""
+    return _INITIAL_LINE.sub(
+        lambda line: b"" if line[1] else b"  end initial begin\n" + line[0], netlist
+    )
+
+
 def _chip(built: Manifest) -> VirtualChip:
     assert built.netlist and built.baud
     clock_hz = round(built.clock_mhz * 1e6)
     if built.harness:
-        texts = {"system.v": read_file(built.netlist), "harness.il": read_file(built.harness)}
+        texts = {
+            "system.v": _quick_to_read(read_file(built.netlist)),
+            "harness.il": read_file(built.harness),
+        }
         reading = ["read_verilog -sv system.v", "read_rtlil harness.il"]
         reading += [f"hierarchy -check -top {HARNESS}", "rename -top core"]
         what = "a netlist in generic cells, with a stand-in for the sensor and its clock sped up"
@@ -85,6 +96,7 @@ def _chip(built: Manifest) -> VirtualChip:
     top = SYSTEM
     if built.family != "ice40":
         what = "a netlist in generic cells"
+        texts["source0.v"] = _quick_to_read(texts["source0.v"])
     elif not (built.decompiles and built.package):
         what = "the netlist after synthesis, since IceStorm cannot simulate this bitstream"
     elif not shutil.which("icebox_vlog"):

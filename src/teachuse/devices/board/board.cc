@@ -1,9 +1,8 @@
-// A virtual board: a CXXRTL design, with a UART bridge, an SPI flash and a player on its pins.
+// A virtual board: a compiled design, with a UART bridge, an SPI flash and a player on its pins.
+#include <algorithm>
 #include <deque>
 #include <string>
 #include <vector>
-
-#include <cxxrtl/cxxrtl.h>
 
 #include "pins.h"
 

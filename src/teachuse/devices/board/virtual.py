@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from teachuse.devices.simulators.cxxrtl import library_for, load_library
+from teachuse.devices.simulators.library import library_for, load_library
 from teachuse.interface.fixed import Ints
 
 # Winbond W25Q128JV: waking (at most), a page program and a sector erase (typical).

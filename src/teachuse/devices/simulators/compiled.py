@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from teachuse.devices.simulators.cxxrtl import library_for, load_library, verilog_script
 from teachuse.devices.simulators.exchange import Exchange, Fault, Outcome
+from teachuse.devices.simulators.library import library_for, load_library, verilog_script
 from teachuse.devices.simulators.simulator import Simulator, Sources
 from teachuse.errors import CheckError
 from teachuse.export.verilog import to_rtlil

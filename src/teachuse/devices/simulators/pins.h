@@ -20,8 +20,12 @@ struct Pin {
   }
 };
 
-template <size_t N> Pin pin_of(cxxrtl::value<N> &port) { return {port.data, port.data, N}; }
-template <size_t N> Pin pin_of(cxxrtl::wire<N> &port) { return {port.curr.data, port.next.data, N}; }
+template <class Value> auto pin_of(Value &port) -> decltype(port.data, Pin()) {
+  return {port.data, port.data, Value::bits};
+}
+template <class Wire> auto pin_of(Wire &port) -> decltype(port.curr, Pin()) {
+  return {port.curr.data, port.next.data, Wire::bits};
+}
 
 // One that the design lacks has no width, reads as 0, and ignores a level.
 static Pin find_pin(cxxrtl_design::p_core &core, const char *name) {

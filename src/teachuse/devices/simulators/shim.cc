@@ -1,8 +1,7 @@
-// Drives a CXXRTL design through its pins, with the clock loop kept out of Python.
+// Drives a compiled design through its pins, with the clock loop kept out of Python.
 // `teachuse_exchange` is the loop of exchange.py, cycle for cycle.
 #include <vector>
 
-#include <cxxrtl/cxxrtl.h>
 #if WAVES  // the VCD writer is slow to compile
 #include <fstream>
 
