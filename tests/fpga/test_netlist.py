@@ -129,7 +129,7 @@ def test_a_sample_of_the_words_is_not_called_all(tmp_path, no_compiler, monkeypa
 
 def test_a_build_gives_a_core_in_spram_its_loader(tmp_path, unrouted, monkeypatch):
     monkeypatch.setattr("teachuse.jobs.build.check_netlist", lambda *_: "not wanted here")
-    monkeypatch.setattr("teachuse.fpga.fit._with_memory", lambda design, *_: design)
+    monkeypatch.setattr("teachuse.fpga.needs.Site.adapted", lambda _, design: design)
     SPRAM.save(model := tmp_path / "m.json")
     core = tmp_path / "out" / "core"
     teachuse.build(model, core.parent)

@@ -22,6 +22,7 @@ from teachuse.tables.readers.numbers import value
 from teachuse.tables.table import Table, listed
 
 if TYPE_CHECKING:
+    from teachuse.gateware.encoder_core import Pick, Scale
     from teachuse.gateware.stage import StageCore
 
 LARGEST = 1 << 44  # with room to clip, and halves, it is still exact as a float
@@ -82,13 +83,22 @@ class RawInputs(Stage, StageModel):
         parts = [column.codes(x[:, span], self.x).astype(self.x.dtype) for column, span in pairs]
         return np.hstack(parts), np.arange(len(x))
 
-    def core(self, behind: Terminal) -> "StageCore":
+    @cached_property
+    def _steps(self) -> "list[Scale | Pick]":
         from teachuse.features.raw_steps import steps_of
-        from teachuse.gateware.encoder_core import EncoderCore
 
         pairs = zip(self.columns, self.spans, strict=True)
-        steps = [step for column, span in pairs for step in steps_of(column, span.start, self.x)]
-        return EncoderCore(self.terminal(behind), behind, steps)
+        return [step for column, span in pairs for step in steps_of(column, span.start, self.x)]
+
+    def core(self, behind: Terminal) -> "StageCore":
+        from teachuse.gateware.encoder_core import EncoderCore
+
+        return EncoderCore(self.terminal(behind), behind, self._steps)
+
+    def cells_for(self, lanes: int) -> int:
+        """Fitted to synthesised encoders: a lane's adder and comparators, and their constants."""
+        tests = [step.comparisons for step in {replace(step, word=0) for step in self._steps}]
+        return round(self.word.bits * (lanes * (3 + max(tests)) + 0.27 * (len(tests) + sum(tests))))
 
     def encode(self, samples: Samples) -> Samples:
         """Samples of raw words, as samples of codes."""

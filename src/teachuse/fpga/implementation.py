@@ -15,8 +15,10 @@ from teachuse.devices.board.manifest import SYSTEM
 from teachuse.errors import FitError, InputError
 from teachuse.export.module import Module
 from teachuse.fpga.board import Board
-from teachuse.fpga.fit import has_room_for_store, is_short_of_blocks, refusal
+from teachuse.fpga.fit import has_room_for_store, is_short_of_blocks
 from teachuse.fpga.lessons import lesson_player
+from teachuse.fpga.needs import Needs, Site
+from teachuse.fpga.refusal import NoRoomError
 from teachuse.fpga.roms import roms_of
 from teachuse.fpga.shell import CORE, ExportedCore, LessonShell, LinkShell
 from teachuse.fpga.toolchain import Flow, Routed, TooLargeError
@@ -71,9 +73,9 @@ class TopLevel:
                 routed = attempt.flow.run(work, progress)
             except TooLargeError as error:
                 if not slots or design.in_spram or self.fittings:
-                    raise refusal(
-                        design, board, str(error), link=link, stage=self.module.stage
-                    ) from None
+                    site = Site(board, link, self.module.stage, self.module.frozen)
+                    counted = Needs(error.cells, error.block_rams * (board.chip.block_kbits // 4))
+                    raise NoRoomError(design, site, counted) from None
                 slots = None
                 continue
             if routed.fmax_mhz >= mhz:

@@ -7,7 +7,7 @@ import re
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,9 @@ from teachuse.util import tools
 from teachuse.util.files import replace_files
 
 SEEDS, NEAR_MISS = 10, 0.85
+# A tile's cells share an enable and a reset, so the placer can run out of tiles by bad luck, even
+# at 83% of the cells. It then tries again, packing more densely and giving up sooner.
+_DENSELY = ["--placer-heap-beta", "0.99", "--placer-heap-cell-placement-timeout", "100"]
 _IN_FRONT_END = re.compile(r"shell\.core\.(.*\.)?front_end\.")
 _CARRIES = ("CIN", "COUT", "FCI", "FCO")  # the last two on an ECP5
 
@@ -41,7 +44,11 @@ class Routed:
 
 
 class TooLargeError(FitError):
-    """The argument says what the design needs."""
+    """The design could not be placed."""
+
+    def __init__(self, cells: int, block_rams: int, may_fit: bool = False) -> None:
+        super().__init__(f"{cells:,} logic cells and {block_rams} block RAMs could not be placed")
+        self.cells, self.block_rams, self.may_fit = cells, block_rams, may_fit
 
 
 @dataclass(frozen=True)
@@ -130,10 +137,17 @@ class Flow:
         return routed
 
     def _placed_in_time(self, folder: Path) -> Routed:
-        """Timing varies with the seed, so a near miss or a missed hold time gets a few more."""
+        """A near miss of the chip, the clock or a hold time gets a few more seeds."""
+        flow = self
         early: list[Pin] = []
         for seed in range(1, SEEDS + 1):
-            routed, early = self.place_and_route(folder, seed), _missed_holds(folder)
+            try:
+                routed, early = flow.place_and_route(folder, seed), _missed_holds(folder)
+            except TooLargeError as error:
+                if seed == SEEDS or not error.may_fit:
+                    raise
+                flow = replace(self, route=[*self.route, *_DENSELY])
+                continue
             is_near = NEAR_MISS * self.mhz <= routed.fmax_mhz < self.mhz
             if not early and (seed == SEEDS or not is_near):
                 return routed
@@ -156,12 +170,14 @@ class Flow:
             tools.run_packaged(self.family.router, arguments, folder)
         except ToolError:
             said = log.read_text() if log.exists() else ""
-            used = {kind: int(count) for kind, count in re.findall(r"(\w+):\s+(\d+)/", said)}
+            found = re.findall(r"(\w+):\s+(\d+)/\s*(\d+)", said)
+            used = {kind: int(count) for kind, count, _ in found}
             if used and re.search(
                 r"Unable to (place|find (a|legal) placement)|Failed to expand", said
             ):
                 cells, rams, *_ = self._counts(used)
-                raise TooLargeError(f"{cells:,} logic cells and {rams} block RAMs") from None
+                may_fit = all(int(count) <= int(most) for _, count, most in found)
+                raise TooLargeError(cells, rams, may_fit) from None
             raise
         report = json.loads((folder / "report.json").read_text())
         cells, *others = self._counts(

@@ -26,6 +26,10 @@ class Scale:
     bends: tuple[tuple[int, "Scale"], ...] = ()  # from each value up, another scale holds
     cases: tuple[Case, ...] = ()  # values that have a code of their own
 
+    @property
+    def comparisons(self) -> int:
+        return len(self.bends) + len(self.cases)
+
 
 @dataclass(frozen=True)
 class Pick:
@@ -34,6 +38,10 @@ class Pick:
     word: int
     cases: tuple[Case, ...]
     otherwise: int
+
+    @property
+    def comparisons(self) -> int:
+        return len(self.cases)
 
 
 class EncoderCore(StageCore):

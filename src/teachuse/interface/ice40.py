@@ -20,6 +20,11 @@ def blocks_for(width: int, depth: int) -> tuple[int, int]:
     return costs[word], word
 
 
+def is_made_of_flip_flops(width: int, depth: int) -> bool:
+    """Of a memory that is written. Yosys prices a block at 64 flip-flops."""
+    return width * depth <= 64 * ceil_div(width, WORD_BITS) or depth <= 2
+
+
 def sprams_for(width: int, depth: int) -> int:
     return ceil_div(width, SPRAM_BITS) * ceil_div(depth, SPRAM_LINES)
 

@@ -91,6 +91,10 @@ class Stage(ABC):
         """This stage, with room for the samples that must wait if it is to sustain `rate`."""
         return self
 
+    def cells_for(self, lanes: int) -> int:
+        """Before a core of so many lanes."""
+        return self.cells
+
     def for_buttons(self) -> Self:
         """This stage, with the port UNDER_WAY if it finds events."""
         return self

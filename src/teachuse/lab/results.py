@@ -7,6 +7,7 @@ from teachuse.export.module import Module
 from teachuse.fpga.board import Board
 from teachuse.fpga.boards import BOARDS
 from teachuse.fpga.fit import fitted_to
+from teachuse.fpga.refusal import NoRoomError
 from teachuse.fpga.sample_rate import keeping_up
 from teachuse.nets.base import Design
 from teachuse.network import Network
@@ -26,9 +27,9 @@ def design_for(network: Network, board: Board, *, surely: bool = False) -> Desig
 def _fit(network: Network, board: Board) -> list[str]:
     try:
         design = design_for(network, board, surely=True)
+    except NoRoomError as error:
+        return [board.title, "too small", f"with its serial link, it needs {error.needs}"]
     except FitError as error:
-        if needs := getattr(error.args[0], "needs", None):  # the whole message takes a search
-            return [board.title, "too small", f"with its serial link, it needs {needs}"]
         return [board.title, "too slow", str(error).partition(" What would ")[0]]
     cost = f"about {design.costs.cells:,} cells, {counted(design.costs.block_rams, 'block RAM')}"
     cost += f", {counted(design.costs.sprams, 'SPRAM')}" * design.in_spram

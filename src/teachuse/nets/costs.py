@@ -7,7 +7,12 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from teachuse.errors import InputError
 from teachuse.interface.fixed import ceil_div
-from teachuse.interface.ice40 import SHIFT_REGISTER_BITS, blocks_for, sprams_for
+from teachuse.interface.ice40 import (
+    SHIFT_REGISTER_BITS,
+    blocks_for,
+    is_made_of_flip_flops,
+    sprams_for,
+)
 from teachuse.interface.state import State
 
 if TYPE_CHECKING:
@@ -92,6 +97,12 @@ class Costs(ABC, Generic[_Design]):
         sample = Memory(d.lane_count * d.input_bits, d.terminal.beats)
         kept = [sample] if sample.width * sample.depth > SHIFT_REGISTER_BITS else []
         return [*(Memory(r.lanes * r.word.bits, r.lines) for r in d.layout.regions), *kept]
+
+    @property
+    def shallow_memory_cells(self) -> int:
+        """A memory of few lines gets no block, but a flip-flop and a multiplexer for each bit."""
+        shallow = [m for m in self.memories if is_made_of_flip_flops(m.width, m.depth)]
+        return sum(m.width * m.depth for m in shallow) * 3 // 2
 
     @property
     def block_rams(self) -> int:

@@ -2,6 +2,7 @@
 
 from teachuse.nets.circuit.design import Circuit
 from teachuse.nets.costs import Costs
+from teachuse.nets.tan.costs import table_cells
 
 
 class CircuitCosts(Costs[Circuit]):
@@ -12,7 +13,7 @@ class CircuitCosts(Costs[Circuit]):
         for node in d.wiring.nodes:
             count = len(node.wires)
             if node.is_tan:
-                cells += (2 * count + 6) << count
+                cells += table_cells(count)
             else:
                 cells += (count + 1) * (d.weight.bits * (6 if node.learns else 5) + 4)
         return cells + d.outputs * d.net.bits

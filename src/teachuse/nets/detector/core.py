@@ -22,7 +22,7 @@ from teachuse.nets.detector.design import (
 )
 
 STAGES = 3  # from a gap to the distance
-CELLS_SCALE = 0.75  # routed, against what the routine counts: most of its reads share one address
+CELLS_SCALE = 0.52  # routed, against what the routine counts: most of its reads share one address
 
 
 def _at_most(value: Value, most: int) -> Value:

@@ -21,8 +21,10 @@ class NeuronCosts(Costs["Neuron"]):
         if not d.in_ram:
             return self.register_cells(d.dsp_lanes)
         answers = d.outputs * (2 * d.net.bits + 20) + 11 * d.net.bits * bool(d.classes)
-        control = 60 + 11 * index_bits(d.layout["weights"].lines)
-        return control + self._lanes_cells(d.lane_count, d.dsp_lanes) + 8 * d.net.bits + answers
+        control = 11 * index_bits(d.layout["weights"].lines) + 7 * d.net.bits
+        # A lane also has its part of the line that is written back, and of the state port.
+        lanes = self._lanes_cells(d.lane_count, d.dsp_lanes) + 19 * d.lane_count
+        return control + lanes + answers + self.shallow_memory_cells
 
     def register_cells(self, in_dsps: int = 0) -> int:
         d = self.design

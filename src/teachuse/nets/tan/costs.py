@@ -5,6 +5,11 @@ from teachuse.nets.costs import Costs
 from teachuse.nets.tan.design import TABLE_BITS, TAUGHT, Tan
 
 
+def table_cells(bits: int) -> int:
+    """Of one node that keeps a mark for every pattern, in registers."""
+    return (3 * bits + 8) << bits
+
+
 class TanCosts(Costs[Tan]):
     @property
     def cells(self) -> int:
@@ -12,7 +17,7 @@ class TanCosts(Costs[Tan]):
         if d.is_logic:
             return self.logic_cells()
         if d.is_table:
-            return 30 + d.outputs * d.slots * (2 * d.pattern_bits + 6)
+            return 30 + d.outputs * table_cells(d.pattern_bits)
         return 400 + 8 * d.lane_count * d.input_bits + 45 * d.outputs
 
     def logic_cells(self, state: State | None = None) -> int:
