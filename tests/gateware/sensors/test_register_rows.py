@@ -31,7 +31,8 @@ def test_channels_ranges_and_rate_are_chosen():
 @pytest.mark.parametrize(
     ("name", "model", "advice"),
     [
-        ("mpu6050", {"ax": 1000}, "'ax=16384'"),
+        ("mpu6050", {"ax": 1000}, "'ax=2048'"),
+        ("mpu6050:g,rad/s", {"ax": 8192, "gx": 1024, "gy": 4096}, "'ax=8192,gx=1879.3,gy=1879.3'"),
         ("mpu6050", {"ax": 512}, "1670.7"),
         ("mpu6050", {"ax": 1, "rate": None}, "sample_rate=50"),
         ("mpu6050", {"pressure": 1}, "ax, ay, az"),
@@ -53,9 +54,9 @@ def test_a_model_that_does_not_suit_is_told_what_would(name, model, advice):
         ("mpu6050", {"ax (g)": 2048, "ay": 2048}, "which unit"),
         ("mpu6050", {"ax (m/s^2)": 2048}, "=1670.7'"),
         ("mpu6050:m/s2", {"ax": 2048}, "cannot give"),
-        ("mpu6050", {"ax [mg]": 1}, "=16.384'"),
+        ("mpu6050", {"ax [mg]": 1}, "=2.048'"),
         ("mpu6050:g", {"ax (m/s²)": 2048}, "both g and m/s²"),
-        ("mpu6050", {"gx (rad/s)": 131}, "=7505.7'"),
+        ("mpu6050", {"gx (rad/s)": 131}, "=939.65'"),
         ("mpu6050", {"gx": 2048}, "cannot give"),
         ("mpu6050:furlongs", {"ax": 1}, "no range or unit"),
     ],

@@ -169,8 +169,8 @@ def _range(
 def _scale_error(
     chip: Chip, wanted: Wanted, named: Sequence[str], refused: list[_Refused]
 ) -> InputError:
-    scales, parts, example = dict(zip(wanted.channels, wanted.scales, strict=True)), [], []
-    unsaid = []
+    scales, parts, unsaid = dict(zip(wanted.channels, wanted.scales, strict=True)), [], []
+    advised = dict(scales)  # those that suit too, or training again might change them
     for group, ranges, names in refused:
         sizes = units.sizes(group)
         stated = {name: units.stated(group, name, named) for name in names}
@@ -190,8 +190,11 @@ def _scale_error(
         ]
         has = ", ".join(f"{name!r} at {scales[name]:g}" for name in names)
         parts.append(f"{has}, where it gives {'; '.join([*offers, '1 for its own counts'])}")
-        counts = ranges[0].counts * sizes[min(supposed)] if ranges else 1
-        example += [f"{name}={counts:.5g}" for name in names]
+        # `train` fills at most half a word, and a finer range than this might clip the log.
+        room = min(own.values()) * 2 * 2.0 ** (chip.word.format.bits - wanted.word.bits)
+        counts = [span.counts * sizes[min(supposed)] for span in ranges] or [1]
+        advised |= dict.fromkeys(names, max((c for c in counts if c <= room), default=min(counts)))
+    example = [f"{name}={counts:.5g}" for name, counts in advised.items()]
     has = f"It has {'. It has '.join(parts)}."
     if len(unsaid) == len(refused):
         given = chip.name if chip.name in BUILT_IN else "FILE.toml"
