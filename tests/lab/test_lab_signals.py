@@ -16,6 +16,7 @@ from teachuse.errors import BoardError
 from teachuse.interface.state import same_state
 from teachuse.lab import signal_words
 from teachuse.lab.signal_events import Listener, present
+from teachuse.lab.signal_folders import classes_of
 from teachuse.lab.signals import Signals
 from teachuse.lab.workbench import Devices
 
@@ -80,6 +81,22 @@ def downloaded(page, title, path):
         page.locator("#page-signals").get_by_text(f"Download the {title}").click()
     download.value.save_as(path)
     return path
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [
+        {"w/yes_1.wav": "yes", "w/yes_2.flac": "yes", "w/no_1.wav": "no", "w/._no_1.wav": None},
+        {"w/yes/ann/1.wav": "yes", "w/no/ann/1.wav": "no", "w/notes.txt": None, "a.wav": None},
+        {"w/train/yes/1.wav": "yes", "w/train/no/1.wav": "no", "w/test/no/1.wav": None},
+        {"yes/Recording (1).wav": "yes", "yes/Recording (2).wav": "yes"},
+        {"yes/1.wav": "yes", "yes/2.wav": "yes", "yes/3.wav": "yes"},
+        {"yes/1.wav": "yes", "no/1.wav": "no"},
+        {"w/notes.txt": None},
+    ],
+)
+def test_a_folder_names_its_classes_as_on_the_command_line(wanted):
+    assert classes_of(list(wanted)) == {file: name for file, name in wanted.items() if name}
 
 
 def test_words_are_taught_by_folder_and_by_voice_and_nothing_loses_them(tab, clips, tmp_path):

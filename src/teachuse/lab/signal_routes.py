@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from functools import partial
 
+from pydantic import TypeAdapter
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -16,6 +17,7 @@ from teachuse.jobs.front_ends import USUAL_BOARD
 from teachuse.jobs.sensors import sensors
 from teachuse.lab.desk import Desk
 from teachuse.lab.requests import MAX_MODEL_BYTES, body_of
+from teachuse.lab.signal_folders import classes_of
 from teachuse.lab.signal_words import blank
 from teachuse.lab.signals import Signals
 from teachuse.lab.workbench import Devices
@@ -56,6 +58,7 @@ class SignalRoutes:
         self._desk, self._devices = desk, devices
         self.routes = [
             Route("/api/signals", self.new_bench, methods=["POST"]),
+            Route("/api/signals/classes", self.classes, methods=["POST"]),
             Route("/api/signals/wiring/{board}/{sensor}", self.wiring),
             Route("/api/signals/{name}/model", self.model),
             Route("/api/signals/{name}/{action}", self.act, methods=["POST"]),
@@ -64,6 +67,10 @@ class SignalRoutes:
     async def new_bench(self, request: Request) -> Response:
         name = await run_in_threadpool(self._desk.keep, partial(Signals, self._devices))
         return JSONResponse({"name": name})
+
+    async def classes(self, request: Request) -> Response:
+        files = TypeAdapter(list[str]).validate_json(await body_of(request, MAX_MODEL_BYTES))
+        return JSONResponse(await run_in_threadpool(classes_of, files))
 
     async def wiring(self, request: Request) -> Response:
         return JSONResponse(await run_in_threadpool(_wiring, **request.path_params))

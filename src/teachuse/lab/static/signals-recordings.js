@@ -1,5 +1,6 @@
 // Recordings that are dropped or chosen, each taught or tried in turn.
 
+import { ask } from "./api.js";
 import { $, all, counted, put, say } from "./dom.js";
 import { chosen, dropped } from "./files.js";
 
@@ -13,18 +14,16 @@ const base64 = (file) => new Promise((resolve, reject) => {
   reader.readAsDataURL(file);
 });
 
-// Each as [path, file, class]. In a folder, that is the name of the subfolder. With none, it is tried.
-function lessons(files, number) {
-  const folders = (path) => path.split("/").slice(0, -1);
-  const sounds = files.filter(([path]) => !path.includes("/") || /\/[^./][^/]*\.wav$/i.test(path));
-  const isSplit = sounds.some(([path]) => folders(path).includes("train"));
-  return sounds.filter(([path]) => !(isSplit && folders(path).includes("test")))
+// Each as [path, file, class]. A file in no folder, and dropped on no class, is tried.
+async function lessons(files, number) {
+  const classes = await ask("signals/classes", files.map(([path]) => path));
+  return files.filter(([path]) => !path.includes("/") || path in classes)
     .sort(([one], [other]) => (one < other ? -1 : 1))
-    .map(([path, file]) => [path, file, number ?? folders(path).at(-1) ?? null]);
+    .map(([path, file]) => [path, file, number ?? (path.includes("/") ? classes[path] : null)]);
 }
 
 async function sendAll(files, number) {
-  const clips = lessons(files, number), problems = new Set(), silent = [], done = { Taught: 0, Tried: 0 };
+  const clips = await lessons(files, number), problems = new Set(), silent = [], done = { Taught: 0, Tried: 0 };
   const bar = Object.assign($("#signals-sending progress"), { max: clips.length || 1, value: 0 });
   say("#error", clips.length ? "" : "there are no WAV recordings in that");
   put("#signals-sent");
@@ -44,12 +43,12 @@ async function sendAll(files, number) {
   $("#signals-sending").hidden = true;
   const lines = Object.entries(done).filter(([, count]) => count).map(([verb, count]) => `${verb} ${counted(count, "recording")}.`);
   if (silent.length) lines.push(`No word was found in ${counted(silent.length, "recording")}, such as ${silent[0]}.`);
-  if (files.length > clips.length) lines.push(`Left out ${counted(files.length - clips.length, "file")}: not WAV, or in test/.`);
+  if (files.length > clips.length) lines.push(`Left out ${counted(files.length - clips.length, "file")}: not sound, of no class, or in test/.`);
   put("#signals-sent", lines.join(" "));
   if (problems.size) say("#error", [...problems].slice(0, LISTED).join("\n") + (problems.size > LISTED ? `\nand ${problems.size - LISTED} more` : ""));
 }
 
-const take = (files, number) => (turns = turns.then(() => sendAll(files, number)));
+const take = (files, number) => (turns = turns.then(() => sendAll(files, number)).catch((error) => say("#error", error.message)));
 const classOf = (element) => (element?.dataset.number ? Number(element.dataset.number) : null);
 
 export function prepareRecordings(send) {

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,7 +29,7 @@ _CUT_OFF = re.compile(r"^data : (\d+) \(should be \d+\)", re.MULTILINE)
 _STREAMED = 0x7FFF_0000  # a recorder that cannot seek back states about 2 or 4 GiB
 
 
-def is_sound(path: Path) -> bool:
+def is_sound(path: PurePath) -> bool:
     return bool(_NAME.fullmatch(path.name))
 
 
