@@ -143,10 +143,12 @@ def _clustered(z: Floats, y: Ints, each: int, random: Generator) -> tuple[Ints, 
 
 
 def _whitening(z: Floats, cluster: Ints, dimensions: int, shrinkage: float) -> Floats:
-    means = _means(z, cluster).astype(float)
-    total = (z.T @ z).astype(float) / len(z)
+    means = _means(z, cluster)
+    # From the gaps themselves: the total less `between` can round to a negative spread.
+    gaps = z - means[cluster]
+    within = (gaps.T @ gaps).astype(float) / len(z)
     between = (means.T * np.bincount(cluster)) @ means / len(z)
-    within = total - between
+    total = within + between
     # Clusters of one row each have no spread, so some of the total always counts.
     size = (np.trace(within) + np.trace(total) / 100) / len(total) or 1
     noise = shrinkage * np.diag(np.diag(within) + LEAST_SPREAD * size)
