@@ -330,3 +330,17 @@ def test_what_a_board_was_taught_survives_a_power_cut(store, tmp_path, monkeypat
     assert same_state(own.state, teachuse.teach(taught, more).network.state)
     teachuse.teach(model, more, on="serial")
     assert same_state(teachuse.load(next(tmp_path.glob("m.board-*"))).state, own.state)
+
+
+def test_a_model_that_learned_from_a_column_is_taught_by_subfolders_or_a_label_column(tmp_path):
+    x = np.random.default_rng(0).integers(-9, 9, 400) + np.repeat([-500, 500], 200)
+    log = write_log(tmp_path / "log.csv", x=x, state=np.repeat(["low", "high"], 200))
+    network = teachuse.train(log, window=10, hop=10, features=4, spare_classes=1).network
+    for name, shift in (("low", 0), ("middle", 500)):
+        (tmp_path / "new" / name).mkdir(parents=True)
+        write_log(tmp_path / "new" / name / "1.csv", x=x[:50] + shift)
+    done = teachuse.teach(network, tmp_path / "new")
+    assert (done.taught, done.new_classes) == (10, ["middle"])
+    take = write_log(tmp_path / "take.csv", x=x[:50] + 500, label=["low"] * 5 + ["middle"] * 45)
+    done = teachuse.teach(network, take)
+    assert (done.taught, done.new_classes) == (4, ["middle"])

@@ -43,6 +43,8 @@ class FieldRows:
         if not target:
             return cls(table, codes, None)
         column = encoder.locate(table).get(target.column)
+        if column is None and label is None:
+            column = _from_subfolders(table, target, notes)
         if label is None:
             label = _one_label(table, column, target, notes)
         elif column is not None and (others := _other_labels(table, column, label)):
@@ -107,6 +109,16 @@ def _files(table: Table) -> list[PurePosixPath]:
 def _subfolders(table: Table) -> list[str]:
     files = _files(table)
     return naming.by_subfolder([path for _, path in naming.parts(files)]) if files else []
+
+
+def _from_subfolders(table: Table, target: Target, notes: list[str]) -> Column | None:
+    """For a model that learned its labels from a column, which these files lack."""
+    if table.find(LABEL) is not None or not (names := _subfolders(table)):
+        return None
+    by_file = dict(zip(dict.fromkeys(table.files), names, strict=True))
+    notes.append(f"the labels are the subfolders' names: {listed(sorted({*names} - {''}), 6)}")
+    cells = np.array([by_file[file] for file in table.files], object)
+    return column_of(table.source, target.column, cells)
 
 
 def _one_label(table: Table, column: Column | None, target: Target, notes: list[str]) -> str | None:

@@ -2,6 +2,7 @@
 
 import io
 import math
+import shlex
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -98,7 +99,7 @@ def record(
             pairs = ",".join(f"{n}={s:.10g}" for n, s in zip(names, sensor.scales, strict=True))
             progress.note(
                 f"note: the file is in the units of the board's model. To train on the very "
-                f"counts, give --counts-per-unit {pairs}"
+                f"counts, give --counts-per-unit {shlex.quote(pairs)}"
             )
         progress.stage("Recording", count)
         try:

@@ -17,6 +17,7 @@ from teachuse.features.signals.filters import Parameters
 from teachuse.features.signals.recordings import Recording, recordings_of
 from teachuse.features.signals.rows import label_numbers, rows_of
 from teachuse.features.signals.sensor import Sensor
+from teachuse.tables.readers.arrays import LABEL
 from teachuse.tables.table import Table
 
 Targets = Sequence[Target | RegressionTarget]
@@ -93,6 +94,10 @@ class FrontEnd(Parameters):
             first_column_rises=sensor.columns[:1] == (sensor.clock,),
         )
         found = locate(log, table, notes)
+        # `record --label` does not know what the model calls its target.
+        labels = [c for c in table.columns if c.name == LABEL and c not in found.values()]
+        if labels and len(targets) == 1 and isinstance(targets[0], Target):
+            found.setdefault(targets[0].column, labels[0])
         renamed = {column: replace(column, name=name) for name, column in found.items()}
         # A column that training lacked may still be named by --group or --ignore.
         columns = [renamed.get(c, c) for c in table.columns if c in renamed or c.name not in found]
