@@ -95,14 +95,16 @@ def copies(dataset: Dataset, *, is_log: bool) -> Ints:
 
 def _near_copies(dataset: Dataset, rows: Ints) -> Ints:
     """For each of the rows, the place of one that it was rounded or jittered from; or its own."""
+    own, inputs = np.arange(len(rows)), dataset.encoder.input_columns(dataset.table)
+    if not NEIGHBOURS < len(rows) <= MOST_SEARCHED:
+        return own
+    measured = [c for c in inputs[:SAMPLE_COLUMNS] if len(c.distinct_numbers) > FEW_VALUES]
+    if len(measured) < 3:
+        return own
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
     from scipy.spatial import KDTree
 
-    own, inputs = np.arange(len(rows)), dataset.encoder.input_columns(dataset.table)
-    measured = [c for c in inputs[:SAMPLE_COLUMNS] if len(c.distinct_numbers) > FEW_VALUES]
-    if len(measured) < 3 or not NEIGHBOURS < len(rows) <= MOST_SEARCHED:
-        return own
     points = np.column_stack([np.nan_to_num(c.numbers[dataset.rows[rows]]) for c in measured])
     points = np.argsort(np.argsort(points, axis=0), axis=0)
     distances, nearest = map(np.asarray, KDTree(points).query(points, NEIGHBOURS + 1))
@@ -129,6 +131,6 @@ def _cells(dataset: Dataset) -> Ints:
 def _row_numbers(cells: Ints) -> Ints:
     """The same number for equal rows, counted from 0."""
     factors = np.random.default_rng(0).integers(1, 1 << 62, cells.shape[1])
-    step = max(1, (1 << 22) // cells.shape[1])
+    step = max(1, (1 << 18) // cells.shape[1])
     hashes = np.concatenate([cells[n : n + step] @ factors for n in range(0, len(cells), step)])
     return np.unique(hashes, return_inverse=True)[1]

@@ -1,5 +1,6 @@
 """From cells of text to columns of numbers and words, a block of rows at a time."""
 
+import mmap
 import re
 import unicodedata
 from collections import Counter
@@ -119,7 +120,7 @@ class ColumnBuilder:
         with np.errstate(invalid="ignore"):
             small = block.astype(np.int16)
         whole = (small == block).all(axis=1)
-        self._blocks.append((whole, small[whole], block[~whole]))
+        self._blocks.append((whole, _returnable(small[whole]), _returnable(block[~whole])))
         self._lines.append(lines)
         self.rows += len(lines)
 
@@ -230,6 +231,17 @@ class ColumnBuilder:
         parts = zip(names, [*matrix, *rest], self._texts, strict=True)
         columns = [_column(*part) for part in parts]
         return columns, np.concatenate(self._lines), matrix.T if lead else None
+
+
+def _returnable(block: np.ndarray) -> np.ndarray:
+    """In pages that go back to the system when it is dropped. The heap would keep them, and a
+    large table would then take twice its size.
+    """
+    if block.nbytes < BLOCK_CELLS:
+        return block
+    copy = np.frombuffer(mmap.mmap(-1, block.nbytes), block.dtype).reshape(block.shape)
+    copy[:] = block
+    return copy
 
 
 def _mostly_numbers(cells: Cells) -> bool:

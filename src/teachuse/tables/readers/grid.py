@@ -87,6 +87,9 @@ class Grid:
         kept = "".join(self.separator.join(row.cells) + "\n" for row in self._kept)
         if count < _BULK_LINES or kept.count("\n") != len(self._kept):
             return 0
+        # Decimals come back as text, so a long file of them gains too little for pyarrow's 45 MiB.
+        if len(lines) == self.builder.block_rows and 2 * lines[0].count(".") > layout.width:
+            return 0
         from teachuse.tables.readers.bulk import split_columns  # pyarrow is slow to load
 
         columns = split_columns(kept + "".join(lines[:count]), self.separator, layout.width)
