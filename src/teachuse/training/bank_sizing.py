@@ -8,6 +8,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from teachuse.features.signals.bank import Feature, FilterBank
+from teachuse.features.signals.candidates import as_candidate, as_feature, cycles_of
 from teachuse.features.signals.excerpts import Excerpts
 from teachuse.features.signals.filters import Band, Taps
 from teachuse.features.signals.selection import Selector, scaled, unscaled
@@ -69,21 +70,24 @@ class BankSearch:
         random = np.random.default_rng(seed)
         excerpts = Excerpts(self._outline, rows.table.spans, rows.rows, rows.classes, random)
         self._general = 0  # so many of the pool's first features are taken on trust
+        self._floors: dict[Feature, Floor] = {}
         if rows.task.supervised:
             filters = min(max(FILTERED_SAMPLES // excerpts.length, 50), MOST_FILTERS)
-            self._pool = excerpts.pool().candidates(filters)
-            if has_spares:
-                general = excerpts.pool().general(BANDS_FOR_SPARES)
-                general.sort(key=lambda f: (isinstance(f.filter, Band), f.pool != "level"))
-                self._pool, self._general = list(dict.fromkeys(general + self._pool)), len(general)
+            tried = excerpts.pool().candidates(filters)
+            general = excerpts.pool().general(BANDS_FOR_SPARES) if has_spares else []
+            general.sort(key=lambda f: (isinstance(f.filter, Band), f.pool != "level"))
+            self._general = len(general)
         else:
-            self._pool = excerpts.pool().general(max(GENERAL_BANDS // len(sensor.channels), 3))
-        self._floors: dict[Feature, Floor] = {}
+            tried = []
+            general = excerpts.pool().general(max(GENERAL_BANDS // len(sensor.channels), 3))
         if rows.task.learns_scale:  # the levels come first, as the inputs that may drift
-            self._pool.sort(key=lambda feature: feature.pool != "level")
-            self._floors = floors(self._pool, self._outline, rows, random)
+            general.sort(key=lambda feature: feature.pool != "level")
+            self._floors = floors(general, self._outline, rows, random)
+        self._pool = [*map(as_candidate, general), *tried]
+        self._pool = list(dict.fromkeys(self._pool)) if self._general else self._pool
         self._values, self._places = excerpts.values(self._pool), excerpts.places
         self._ranked = cache(self._rank)
+        self._feature = cache(lambda place: as_feature(self._pool[place]))
 
     @cached_property
     def _targets(self) -> Floats:
@@ -104,9 +108,10 @@ class BankSearch:
         return held if (~held).sum() > 1 else none
 
     def _rank(self, cycles: float, fold: int | None) -> Ints:
-        costs = np.array([_cycles(feature) for feature in self._pool], float)
+        costs = np.array(list(map(cycles_of, self._pool)), float)
         if not self.split:
-            kinds = [2 * isinstance(f.filter, Band) + (f.pool != "level") for f in self._pool]
+            features = map(as_feature, self._pool)
+            kinds = [2 * isinstance(f.filter, Band) + (f.pool != "level") for f in features]
             return np.argsort(kinds, kind="stable")
         # Cost matters only as far as it is cycles, and not memory, that will run out.
         scarcity = np.clip(costs.mean() * MOST_FEATURES / cycles - 1, 0, 1)
@@ -117,7 +122,7 @@ class BankSearch:
 
     def _bank(self, chosen: Ints, code: Format) -> FilterBank:
         chosen = np.sort(chosen)  # the model is quicker with like filters side by side
-        features, values = [self._pool[n] for n in chosen], self._values[:, chosen]
+        features, values = list(map(self._feature, chosen)), self._values[:, chosen]
         if self.rows.task.learns_scale:
             coded = unscaled(features, values, code, self._outline.window)
             features = tuple(
@@ -128,12 +133,12 @@ class BankSearch:
             features = scaled(features, values, code)
         return self._outline.model_copy(update={"features": features, "code": code})
 
-    def _largest(self, room: Room, code: Format) -> int:
+    def _largest(self, room: Room, admitted: Callable[[Room, int], FilterBank | None]) -> int:
         ranked = self._ranked(room.cycles, None)[: room.most]
 
         def is_too_many(count: int) -> bool:
             try:
-                return room.admit(self._bank(ranked[:count], code)) is None
+                return admitted(room, count) is None
             except ValueError:  # past a limit of the core
                 return True
 
@@ -164,7 +169,12 @@ class BankSearch:
 
         The others are tighter, and preferred where they cost no accuracy.
         """
-        sizes = [(room, self._largest(room, code)) for room in rooms]
+
+        @cache
+        def admitted(room: Room, count: int) -> FilterBank | None:
+            return room.admit(self._bank(self._ranked(room.cycles, None)[:count], code))
+
+        sizes = [(room, self._largest(room, admitted)) for room in rooms]
         room, count = sizes[0]
         if not count:
             return None
@@ -181,7 +191,7 @@ class BankSearch:
                     why += f"as well as {count} ({score:.1%} and {full:.1%})"
                     room, count = size
                     break
-        bank = room.admit(self._bank(self._ranked(room.cycles, None)[:count], code))
+        bank = admitted(room, count)
         assert bank
         dataset = self._source.dataset(bank)
 
@@ -193,8 +203,3 @@ class BankSearch:
             return codes[dataset.rows]
 
         return replace(dataset, codes_without=codes_without, why=why)
-
-
-def _cycles(feature: Feature) -> int:
-    """About what it takes of each sample's time."""
-    return 4 if isinstance(feature.filter, Band) else max(feature.filter.reads, 2) + 2

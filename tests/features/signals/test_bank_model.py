@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from teachuse.features.signals.bank import Feature, FilterBank
+from teachuse.features.signals.candidates import as_candidate, as_feature
 from teachuse.features.signals.filters import Band, Taps
 from teachuse.interface.fixed import Format
 
@@ -82,3 +83,18 @@ def test_a_band_answers_its_own_tone_most():
         for c in centres
     ]
     assert np.argmax([codes[0] for codes, _ in heard], axis=0).tolist() == list(range(7))
+
+
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(st.integers(1, 12), st.integers(1, 15), st.integers(0, 99))
+def test_short_recordings_together_give_what_each_does_alone(window, hop, seed):
+    word, random = Format(16, signed=True), np.random.default_rng(seed)
+    bank = FilterBank(channels=2, sample=word, window=window, hop=hop, features=FEATURES, code=word)
+    recordings = [random.integers(-999, 999, (length, 2)) for length in (30, 30, 30, 1, 12, 12, 41)]
+    for x, spans in zip(recordings, bank.spans_of_short(recordings), strict=True):
+        assert all(map(np.array_equal, spans, bank.spans([x])))
+
+
+def test_a_candidate_stands_for_its_feature():
+    plain = [Feature(filter=feature.filter, pool=feature.pool) for feature in FEATURES]
+    assert [as_feature(as_candidate(feature)) for feature in plain] == plain

@@ -159,7 +159,7 @@ class FilterBank(Parameters, Stage):
 
         wanted = min(rate, reached(MOST_BUFFER))
         least = bisect_left(range(MOST_BUFFER), wanted, key=reached)
-        return self.model_copy(update={"buffer": least})
+        return self if least == self.buffer else self.model_copy(update={"buffer": least})
 
     @cached_property
     def tables(self) -> "Tables":
@@ -173,7 +173,14 @@ class FilterBank(Parameters, Stage):
     def spans(self, blocks: Iterable[Ints]) -> Spans:
         """Every window of one recording."""
         model, none = self.model(), np.zeros((0, self.width), self.code.dtype)
-        codes = np.concatenate([none, *(model.run(block)[0] for block in blocks)])
+        return self._spans(np.concatenate([none, *(model.run(block)[0] for block in blocks)]))
+
+    def spans_of_short(self, recordings: Iterable[Ints]) -> list[Spans]:
+        """As `spans` gives for each, but quicker for many. Each is taken whole."""
+        parts = map(self.tables.codes, self.tables.each_alone(recordings))
+        return [self._spans(codes) for part in parts for codes in part]
+
+    def _spans(self, codes: Ints) -> Spans:
         start = np.arange(len(codes)) * self.hop
         return Spans(codes, start, start + self.window, start + self.window - 1)
 

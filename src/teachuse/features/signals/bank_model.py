@@ -1,11 +1,14 @@
 """The filter bank's integer model."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import njit
 
+from teachuse.features.signals.candidates import POOLS, WEIGHTS, Candidate, as_candidate
 from teachuse.features.signals.filters import (
     DROPPED_BITS,
     FRACTION_BITS,
@@ -13,33 +16,64 @@ from teachuse.features.signals.filters import (
     LOG_BITS,
     MOST_TAPS,
     Band,
-    Taps,
 )
-from teachuse.interface.fixed import Ints
+from teachuse.interface.fixed import Floats, Ints
 from teachuse.interface.stage import StageModel
 
 if TYPE_CHECKING:
     from teachuse.features.signals.bank import FilterBank
 
 BLOCK = 4_096  # samples at a time, which stay in the processor's cache
-_POOLS = ("count", "magnitude", "level")
+WORDS_AT_ONCE = 1 << 18
 
 
 class Tables:
     """A bank's parameters as arrays. Recordings share them."""
 
-    def __init__(self, bank: "FilterBank") -> None:
-        self.bank, features = bank, bank.features
-        taps = [(n, f.filter, f.pool) for n, f in enumerate(features) if isinstance(f.filter, Taps)]
-        self.taps = np.zeros((len(taps), 4 + MOST_TAPS + 3), np.int64)
-        for row, (n, t, pool) in zip(self.taps, taps, strict=True):
-            row[: 4 + len(t.weights)] = t.channel, t.other, t.sign, t.dilation, *t.weights
-            row[-3:] = t.threshold, _POOLS.index(pool), n
-        self.span = max([1, *(t.span for _, t, _ in taps)])
-        bands = [(n, f.filter) for n, f in enumerate(features) if isinstance(f.filter, Band)]
-        rows = [(n, b.channel, b.mirrored, b.tuning.value, b.damping.value) for n, b in bands]
+    def __init__(self, bank: "FilterBank", trial: Sequence[Candidate] = ()) -> None:
+        """A `trial` stands in for the bank's own features, and has values but no codes."""
+        features = trial or list(map(as_candidate, bank.features))
+        self.bank, self.width = bank, len(features)
+        taps = [(*row, n) for n, row in enumerate(features) if isinstance(row, tuple)]
+        self.taps = np.array(taps, np.int64).reshape(len(taps), 4 + MOST_TAPS + 3)
+        reaches = (np.count_nonzero(self.taps[:, WEIGHTS], axis=1) - 1) * self.taps[:, 3]
+        self.span = int(reaches.max(initial=1))
+        rows = [
+            (n, b.channel, b.mirrored, b.tuning.value, b.damping.value)
+            for n, feature in enumerate(features)
+            if not isinstance(feature, tuple) and isinstance(b := feature.filter, Band)
+        ]
         self.bands = np.array(rows, float).reshape(len(rows), 5).T.copy()
-        self.logs = np.flatnonzero([f.pool == "magnitude" for f in features])
+        linear = self.taps[self.taps[:, -2] != POOLS.index("magnitude"), -1]
+        self.logs = np.delete(np.arange(self.width), linear)
+
+    def pool(self, lines: Ints, cuts: Ints, first: int, resonators: Floats, sums: Ints) -> None:
+        if len(self.taps):
+            _pool_taps(lines, cuts, self.taps, sums)
+        if self.bands.size:
+            _pool_bands(lines, cuts, first, self.bands, resonators, sums)
+
+    def each_alone(self, recordings: Iterable[Ints]) -> Iterator[Ints]:
+        """The values of whole recordings, as recordings × windows × features, a few at a time.
+
+        Short ones of one length share all but the filtering.
+        """
+        bank = self.bank
+        for length, alike in groupby(recordings, len):
+            cuts, starts, ends = _pieces(bank.window, bank.hop, 0, length)
+            size = bank.channels * (self.span + length) + len(cuts) * self.width
+            while some := list(islice(alike, WORDS_AT_ONCE // size + 1)):
+                x = np.array(some, np.int32).transpose(0, 2, 1)
+                lines = np.empty((len(x), bank.channels, self.span + length), np.int32)
+                lines[:, :, : self.span], lines[:, :, self.span :] = x[:, :, :1], x
+                totals = np.zeros((len(x), len(cuts), self.width), np.int64)
+                for line, sums in zip(lines, totals, strict=True):
+                    resting = np.zeros((2, self.bands.shape[1]))
+                    self.pool(line, cuts + self.span, 0, resting, sums[1:])
+                for cut in range(2, len(cuts)):  # quicker than `cumsum` across rows
+                    totals[:, cut] += totals[:, cut - 1]
+                opened = np.append(0, starts + 1)[: len(ends)]
+                yield self.values(totals[:, ends + 1] - totals[:, opened])
 
     def model(self) -> "BankModel":
         return BankModel(self)
@@ -50,8 +84,8 @@ class Tables:
 
     def values(self, sums: Ints) -> Ints:
         """Windows × features, before they are scaled."""
-        fraction, exponent = np.frexp(sums[:, self.logs] + 1)
-        sums[:, self.logs] = (exponent - 2 << LOG_BITS) + (fraction * (2 << LOG_BITS)).astype(int)
+        fraction, exponent = np.frexp(sums[..., self.logs] + 1)
+        sums[..., self.logs] = (exponent - 2 << LOG_BITS) + (fraction * (2 << LOG_BITS)).astype(int)
         return sums
 
     def codes(self, values: Ints) -> Ints:
@@ -70,7 +104,7 @@ class BankModel(StageModel):
         self.bank, self.tables, self.taken = bank, tables, 0
         self._history = np.zeros((bank.channels, 0), np.int32)
         self._resonators = np.zeros((2, self.tables.bands.shape[1]))
-        self._total = np.zeros(len(bank.features), np.int64)
+        self._total = np.zeros(tables.width, np.int64)
         self._opened = self._total[None, :].copy()
 
     def run(self, x: Ints) -> tuple[Ints, Ints]:
@@ -91,10 +125,7 @@ class BankModel(StageModel):
         self._history, self.taken = lines[:, -tables.span :].copy(), first + len(x)
         cuts, starts, ends = _pieces(self.bank.window, self.bank.hop, first, self.taken)
         cuts, sums = cuts + tables.span, np.zeros((len(cuts) - 1, len(self._total)), np.int64)
-        if len(tables.taps):
-            _pool_taps(lines, cuts, tables.taps, sums)
-        if tables.bands.size:
-            _pool_bands(lines, cuts, first, tables.bands, self._resonators, sums)
+        tables.pool(lines, cuts, first, self._resonators, sums)
         sums[0] += self._total
         totals = sums.cumsum(axis=0, out=sums) if len(sums) > 1 else sums
         self._total = totals[-1].copy()
@@ -124,35 +155,37 @@ def _pool_taps(lines: Ints, cuts: Ints, taps: Ints, sums: Ints) -> None:
         begin, stop = cuts[piece], piece + 1
         while stop < len(sums) and cuts[stop + 1] - begin <= BLOCK:
             stop += 1
-        length = cuts[stop] - begin
+        # A slice costs as much as a short recording, and a signed index is not vectorised.
+        length = np.uint64(cuts[stop] - begin)
         for n in range(len(taps)):
-            row = taps[n]
-            same = n > 0  # neighbours that differ only in threshold or pooling share the work
+            differ = n == 0  # neighbours that differ only in threshold or pooling share the work
             for k in range(4 + MOST_TAPS):
-                same = same and row[k] == taps[n - 1, k]
-            if not same:
-                y[:length] = 0
+                differ |= taps[n, k] != taps[max(n - 1, 0), k]
+            if differ:
+                for t in range(length):
+                    y[t] = 0
                 for k in range(2 * MOST_TAPS):
-                    weight = np.int32(row[4 + k // 2] * (row[2] if k % 2 else 1))
+                    weight = np.int32(taps[n, 4 + k // 2] * (taps[n, 2] if k % 2 else 1))
                     if weight:
-                        line = lines[row[k % 2], begin - k // 2 * row[3] :]
+                        line = np.uint64(taps[n, k % 2])
+                        first = np.uint64(begin - k // 2 * taps[n, 3])
                         for t in range(length):
-                            y[t] += weight * line[t]
-            threshold, pool = np.int32(row[-3]), row[-2]
+                            y[t] += weight * lines[line, first + t]
+            threshold, pool = np.int32(taps[n, -3]), taps[n, -2]
             for at in range(piece, stop):
-                some, total = y[cuts[at] - begin : cuts[at + 1] - begin], 0
+                low, high, total = np.uint64(cuts[at] - begin), np.uint64(cuts[at + 1] - begin), 0
                 if pool == 0:
                     count = np.int32(0)
-                    for t in range(len(some)):
-                        count = np.int32(count + np.int32(some[t] > threshold))
+                    for t in range(low, high):
+                        count = np.int32(count + np.int32(y[t] > threshold))
                     total = np.int64(count)
                 elif pool == 1:
-                    for t in range(len(some)):
-                        total += abs(np.int32(some[t] - threshold))
+                    for t in range(low, high):
+                        total += abs(np.int32(y[t] - threshold))
                 else:
-                    for t in range(len(some)):
-                        total += some[t] - threshold
-                sums[at, row[-1]] = total
+                    for t in range(low, high):
+                        total += y[t] - threshold
+                sums[at, taps[n, -1]] = total
         piece = stop
 
 

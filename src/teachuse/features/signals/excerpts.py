@@ -1,11 +1,13 @@
 """A bounded sample of the windows, on which thousands of candidate features can be tried."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.random import Generator
 
-from teachuse.features.signals.bank import Feature, FilterBank
+from teachuse.features.signals.bank import FilterBank
+from teachuse.features.signals.candidates import Candidate
 from teachuse.features.signals.pool import Pool
 from teachuse.features.signals.rows import RowSpans
 from teachuse.interface.fixed import Ints, ceil_div
@@ -60,12 +62,14 @@ class Excerpts:
         ends = np.cumsum([len(piece) for piece in pieces])
         return Pool(np.concatenate(pieces), ends - 1, np.append(0, ends[:-1]), bank.window, random)
 
-    def values(self, features: Sequence[Feature]) -> np.ndarray:
+    def values(self, features: Sequence[Candidate]) -> np.ndarray:
         """Windows × features, before they are scaled."""
-        # A trial bank is never built, so it need not be within a core's limits.
-        bank = FilterBank.model_construct(None, **dict(self.outline, features=tuple(features)))
-        parts = [bank.model().values(samples)[windows] for samples, windows in self._parts]
-        return np.concatenate(parts, dtype=np.float32)
+        from teachuse.features.signals.bank_model import Tables  # numba is slow to load
+
+        samples, wanted = zip(*self._parts, strict=True)
+        found = chain.from_iterable(Tables(self.outline, features).each_alone(samples))
+        parts = [v[windows].astype(np.float32) for v, windows in zip(found, wanted, strict=True)]
+        return np.concatenate(parts)
 
 
 def _evenly(runs: Sequence[Ints], classes: Ints, most: int, random: Generator) -> list[Ints]:

@@ -40,10 +40,6 @@ class Taps(Parameters):
         """How many samples back it reaches."""
         return (len(self.weights) - 1) * self.dilation
 
-    @property
-    def reads(self) -> int:
-        return len(self.weights) * (1 + abs(self.sign))
-
     def range(self, sample: Format) -> tuple[int, int]:
         """The least and the greatest output."""
         weights = [weight * sign for weight in self.weights for sign in (1, self.sign)]

@@ -23,6 +23,7 @@ from teachuse.tables.table import Table
 Targets = Sequence[Target | RegressionTarget]
 FrontStage = FilterBank | Events
 
+TAKEN_WHOLE = 8_192  # samples, which lie within one block of a recording
 SHORT = 2  # times the longest event; a recording no longer than that is a clip of one event
 
 
@@ -70,7 +71,10 @@ class FrontEnd(Parameters):
     ) -> Table:
         stage, names = self.stage, names or self.names
         if isinstance(stage, FilterBank):
-            spans = [stage.spans(recording.blocks()) for recording in recordings]
+            if all(0 < len(recording) <= TAKEN_WHOLE for recording in recordings):
+                spans = stage.spans_of_short(next(recording.blocks()) for recording in recordings)
+            else:
+                spans = [stage.spans(recording.blocks()) for recording in recordings]
             return rows_of(table, recordings, spans, names, targets, notes)
         classes = {target.column for target in targets if isinstance(target, Target)}
         labels = [label_numbers(column) for column in table.columns if column.name in classes]

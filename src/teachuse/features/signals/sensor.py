@@ -254,7 +254,8 @@ def _range(recordings: Iterable[np.ndarray]) -> Range:
             peak = max(peak, float(np.abs(values).max()))
             # A glitch must not hide how small the signal is.
             ordered = np.sort(values[:: len(values) // 4_096 + 1])
-            low, high = np.interp([0.01, 0.99], np.linspace(0, 1, len(ordered)), ordered)
+            last = len(ordered) - 1
+            low, high = np.interp([0.01 * last, 0.99 * last], np.arange(last + 1), ordered).tolist()
             spreads.append((high - low) / 4 or math.inf)
             while decimals is not None and not _is_whole(values * 10.0**decimals, decimals):
                 decimals = decimals + 1 if decimals < 7 else None
