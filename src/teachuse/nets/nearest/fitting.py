@@ -22,6 +22,9 @@ PROTOTYPE_RATE, PROJECTION_RATE, MOMENTUM = 0.06, 0.002, 0.9
 NUMBERS_AT_ONCE = 1 << 20
 BARRED = np.float32(1e30)
 
+# Found for one set of rows and one seed. They are the slow part of a fit to a few wide rows.
+Whitenings = dict[tuple[int, float, int], Floats]
+
 
 class Style(NamedTuple):
     shrinkage: float  # of each input's own spread, which is added as if it were independent noise
@@ -66,7 +69,14 @@ class Fitted(NamedTuple):
 
 
 def fitted(
-    x: np.ndarray, y: Ints, each: int, dimensions: int, steps: int, seed: int, style: Style = STEADY
+    x: np.ndarray,
+    y: Ints,
+    each: int,
+    dimensions: int,
+    steps: int,
+    seed: int,
+    style: Style = STEADY,
+    known: Whitenings | None = None,
 ) -> Fitted:
     """At most `each` prototypes for every class in `y`. With no `dimensions`, no projection."""
     random, centre = np.random.default_rng(seed), x.mean(axis=0, dtype=np.float32)
@@ -74,7 +84,10 @@ def fitted(
     if dimensions:
         basis = _leading(z, max(dimensions, MOST_INPUTS // 2), random)
         z = z if basis is None else z @ basis
-        projection = _whitening(z, _clustered(z, y, each, random)[0], dimensions, style.shrinkage)
+        cluster, key = _clustered(z, y, each, random)[0], (each, style.shrinkage, z.shape[1])
+        if key not in (known := {} if known is None else known):
+            known[key] = _whitening(z, cluster, style.shrinkage)
+        projection = (known[key] @ np.eye(z.shape[1], dimensions)).astype(np.float32)
         z, projection = z @ projection, projection if basis is None else basis @ projection
     cluster, labels = _clustered(z, y, each, random)
     prototypes = _means(z, cluster)
@@ -142,7 +155,7 @@ def _clustered(z: Floats, y: Ints, each: int, random: Generator) -> tuple[Ints, 
     return cluster, np.array(labels)
 
 
-def _whitening(z: Floats, cluster: Ints, dimensions: int, shrinkage: float) -> Floats:
+def _whitening(z: Floats, cluster: Ints, shrinkage: float) -> Floats:
     means = _means(z, cluster)
     # From the gaps themselves: the total less `between` can round to a negative spread.
     gaps = z - means[cluster]
@@ -154,7 +167,7 @@ def _whitening(z: Floats, cluster: Ints, dimensions: int, shrinkage: float) -> F
     noise = shrinkage * np.diag(np.diag(within) + LEAST_SPREAD * size)
     white = np.linalg.inv(np.linalg.cholesky(within + noise))
     axes = np.linalg.eigh(white @ (between + total / 10) @ white.T)[1][:, ::-1]
-    return (white.T @ axes @ np.eye(len(total), dimensions)).astype(np.float32)
+    return white.T @ axes
 
 
 def _refined(

@@ -1,5 +1,6 @@
 """Training a nearest: as few prototypes as do well on held-out rows, rounded for the core."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -78,12 +79,13 @@ class NearestRecipe(Recipe[Nearest]):
             return self._blank(lesson)
         room = largest(lesson.shape | lesson.options, lesson.budget)
         lesson.budget.fit(room)  # to refuse before the work
-        trial = _best_trial(lesson, room)
+        known = defaultdict[int, fitting.Whitenings](dict)  # by fold
+        trial = _best_trial(lesson, room, known)
         if not trial.is_refined:
             options = lesson.options | {"prototypes": 1}
             wider = largest(lesson.shape | options, lesson.budget)
             if wider.dimensions > room.dimensions and lesson.budget.keeps_up(wider):
-                room, trial = wider, _best_trial(replace(lesson, options=options), wider)
+                room, trial = wider, _best_trial(replace(lesson, options=options), wider, known)
         x, y = _rows(lesson, np.ones(len(lesson.samples), bool), MOST_NUMBERS // room.inputs)
         steps = _steps(lesson, len(y)) * trial.is_refined
         found = fitting.fitted(x, y, trial.each, room.dimensions, steps, lesson.seed, trial.style)
@@ -158,7 +160,7 @@ def _rows(lesson: Lesson, chosen: Flags, most: int) -> tuple[Floats, Ints]:
     return samples.x[kept].astype(np.float32), y[kept]
 
 
-def _best_trial(lesson: Lesson, room: Nearest) -> _Trial:
+def _best_trial(lesson: Lesson, room: Nearest, known: dict[int, fitting.Whitenings]) -> _Trial:
     """More prototypes are taken only if they are clearly better."""
     most, samples = room.prototypes, lesson.samples
     if not (folds := _folds(lesson)):
@@ -169,8 +171,8 @@ def _best_trial(lesson: Lesson, room: Nearest) -> _Trial:
 
     def tried(each: int, steps: int = TRIAL_STEPS, style: fitting.Style = usual) -> _Trial:
         results = []
-        for x, y, held in parts:
-            found = fitting.fitted(x, y, each, room.dimensions, steps, lesson.seed, style)
+        for n, (x, y, held) in enumerate(parts):
+            found = fitting.fitted(x, y, each, room.dimensions, steps, lesson.seed, style, known[n])
             target = held.target[:, 0]
             spread = np.full(len(held), fitting.spread(found.projected(x), y).mean())
             results.append([*found.distances(held.x, target), spread])
