@@ -126,13 +126,12 @@ def test_classes_that_are_one_blob_each_keep_their_means_and_more_dimensions():
     assert fitted.score(x[450:], y[450:]) == 1
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(10))
 def test_a_prototype_for_each_of_a_few_wide_rows_can_be_fitted(seed):
-    random, y = np.random.default_rng(seed), np.arange(60) % 4
-    x = random.integers(-120, 120, (4, 6))[y] + random.integers(-3, 3, (60, 6))
-    x = np.repeat(x, 48, axis=1).astype(np.int8)  # alike, so that rounding errors add up
-    found = fitting.fitted(x, y, 16, 32, 0, seed)
-    own, other, _ = found.distances(x, y)
+    y = np.arange(64) % 4
+    level = 55 * y - 90 + np.random.default_rng(seed).integers(-20, 20, 64)
+    x = np.repeat(level[:, None], 288, axis=1).astype(np.int8)  # so that rounding errors add up
+    own, other, _ = fitting.fitted(x, y, 16, 32, 0, seed).distances(x, y)
     assert (own < other).all()
 
 
