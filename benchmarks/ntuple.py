@@ -56,10 +56,10 @@ def cycles_between_answers(network: teachuse.Network, table: Table) -> tuple[flo
 
 
 def row(table: Table, options: dict[str, Any]) -> list[str]:
-    start = time.perf_counter()
+    start = time.process_time()
     options = {"kind": "ntuple", "board": "icebreaker", **options}
     trainings = [teachuse.train(table, seed=seed, **options) for seed in SEEDS]
-    seconds = (time.perf_counter() - start) / len(SEEDS)
+    seconds = (time.process_time() - start) / len(SEEDS)
     accuracies = [100 * training.to_dict()["test_accuracy"] for training in trainings]
     network = trainings[0].network
     with TemporaryDirectory() as folder:
@@ -78,6 +78,6 @@ def row(table: Table, options: dict[str, Any]) -> list[str]:
 
 if __name__ == "__main__":
     header = "Data | Accuracy (lowest) | KiB | Core cells | Block RAMs, SPRAMs | MHz (Fmax)"
-    print(f"| {header} | Inferences/s | Teaches/s | Seconds to train |\n" + "|---" * 9 + "|")
+    print(f"| {header} | Inferences/s | Teaches/s | CPU s to train |\n" + "|---" * 9 + "|")
     for title, (table, options) in cases(sys.argv[1:] or ["mnist", "tables"]).items():
         print(f"| {title} | {' | '.join(row(table, options))} |", flush=True)

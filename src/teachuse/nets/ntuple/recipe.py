@@ -24,11 +24,13 @@ IMAGE_ERRORS = 260_000  # looked at in wiring all the tables of an image
 # From following the rows closely, for clean data, to averaging them, for noisy data.
 MARGIN_PRESETS = [(0.3, 32), (0.14, 12), (0.55, 96)]
 IMAGE_PRESET = (0.135, 14)
-# Where images are many the rate falls, and so may start higher. Few lookups need a wider margin.
+# Where images are many the rate falls, and so may start higher.
+# Few lookups need a wider margin, and twice the rate.
 FALLING_PRESET, FEW_LOOKUPS_PRESET = (0.135, 7), (0.19, 7)
 HALVINGS = 5
 FALLING_EPOCHS = 20  # with fewer, a steady rate learns more
 STEADY = 1 / 32  # corrections before the first halving, as a share of all teachings
+WARPED_LONGER = 3  # times the epochs, at the lower rates: warped grey levels never repeat
 
 
 def _margin_options(lookups: int, weight_bits: int, preset: tuple[float, int]) -> dict[str, Any]:
@@ -96,11 +98,12 @@ class NTupleRecipe(Recipe[NTuple]):
         rows, fixed = len(lesson.samples), {"dice_bits", "halvings"} & set(lesson.options)
         if fixed or not lesson.image or rows < MANY_IMAGES or design.dice_bits > 24 - HALVINGS:
             return design
-        teachings = rows * (lesson.epochs or self.epochs(lesson, design) or 1)
+        teachings = rows * (lesson.epochs or self._usual_epochs(lesson, design))
         steady = min(round(np.log2(STEADY * teachings)), 24)
-        preset = FALLING_PRESET if design.lookups > sizing.ONE_BIT_CYCLES else FEW_LOOKUPS_PRESET
+        few = design.lookups <= sizing.ONE_BIT_CYCLES
+        preset = FEW_LOOKUPS_PRESET if few else FALLING_PRESET
         options = _margin_options(design.lookups, design.weight_bits, preset)
-        options |= {"dice_bits": max(options["dice_bits"], 1), "halvings": HALVINGS}
+        options |= {"dice_bits": max(options["dice_bits"] - few, 1), "halvings": HALVINGS}
         falling = design.but(**options | {"steady_bits": steady} | lesson.options)
         return falling if falling.layout.bytes <= (lesson.budget.max_bytes or np.inf) else design
 
@@ -178,6 +181,11 @@ class NTupleRecipe(Recipe[NTuple]):
         return [_margin_options(design.lookups, design.weight_bits, p) for p in MARGIN_PRESETS]
 
     def epochs(self, lesson: Lesson, design: NTuple) -> int | None:
+        many = lesson.image and len(lesson.samples) >= MANY_IMAGES
+        warped = many and lesson.shifted and design.halvings and design.input_bits > 1
+        return self._usual_epochs(lesson, design) * (WARPED_LONGER if warped else 1)
+
+    def _usual_epochs(self, lesson: Lesson, design: NTuple) -> int:
         rows = len(lesson.samples)
         work = rows * self.work(design)
         most = max(40, min(200, 100_000 // rows)) if lesson.image else 40

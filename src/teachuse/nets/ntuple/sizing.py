@@ -17,6 +17,7 @@ from teachuse.nets.shading import MANY_IMAGES
 CYCLES = {"accuracy": 1_160, "speed": 176}
 ONE_BIT_CYCLES = 96  # for speed, with one-bit pixels: 500,000 a second
 WINDOW, TEXTURE_WINDOW = 0.39, 0.18  # of an image's side: what one table may look at
+FEWEST_TABLES = 32  # for an image; the other lookups go to places
 MOST_TABLES = 256  # for a table of data; more gain little
 ROWS_A_SAMPLE = 48  # more rows of weights than this would stay unused
 
@@ -93,8 +94,7 @@ def for_images(
     # In a shaded picture position matters more, and more tables serve better than more places.
     parts = 4.7 if not grey else 9 if samples >= MANY_IMAGES else 14
     reach = [max(1 + (side >= 8), round(side / parts)) for side in (height, width)]
-    fewest_tables = 40 if samples >= MANY_IMAGES else 32
-    most = max(1, math.isqrt(lookups // fewest_tables))
+    most = max(1, math.isqrt(lookups // FEWEST_TABLES))
     counts = [min(side, most) for side in reach]
     if hurried and most == 1:  # too few lookups for a square of places, so they lie in a row
         counts[1] = min(reach[1], lookups // 30)
