@@ -213,6 +213,27 @@ def test_it_boots_from_flash_and_saves_to_it(stored):
     assert stored.boot(flash) == 2  # from the second slot
 
 
+def test_a_falling_rate_goes_on_from_flash_as_the_model_does():
+    shape = {"inputs": 8, "input_bits": 2, "classes": 3, "tables": 16, "weight_bits": 4}
+    rule = {"margin": 30, "dice_bits": 5, "halvings": 3, "steady_bits": 5}
+    design = teachuse.design("ntuple", memory="spram", **shape, **rule)
+    blank, model, random = design.layout.blank(), design.model(), np.random.default_rng(0)
+    slots = Slots.of(Shape(design.terminal, design.layout), 4_096, design.identity, blank)
+    chip, flash, counts = chip_of(design, slots=slots), bytearray(slots.image(b"", blank)), []
+    for _ in range(5):  # with a power cut after each
+        x, labels = random.integers(4, size=(45, 8)), random.integers(3, size=45)
+        forgetful = design.model(model.state | {"corrections": blank["corrections"]})
+        forgetful.teach(x, labels)
+        with connect(design, VirtualBoard(chip, flash)) as board:
+            assert (board.teach(x, labels).net == model.teach(x, labels).net).all()
+            assert same_state(board.read_state(), model.state)
+            board.save()
+        # A count that was lost with the power would show in the weights.
+        assert (forgetful.state["weights"] != model.state["weights"]).any() == bool(counts)
+        counts.append(int(model.state["corrections"][0] @ [1, 16]))
+    assert 32 < counts[0] < 64 < counts[1] < 128 == counts[-2]  # each rate has been booted into
+
+
 def test_with_no_good_slot_it_keeps_its_power_up_state(stored):
     other_build = Slots(stored.slots.shape, 4_096, stored.slots.seed ^ 1)
     for flash in (other_build.image(b"", stored.states[1]), bytes(stored.slots.end), b""):
