@@ -146,9 +146,12 @@ class Teaching:
         return epoch
 
     def _teach_rows(self, rows: Ints, number: int, epoch: _Epoch) -> None:
-        part = self.samples[rows]
-        shown = replace(part, x=self.shifted(rows, self._random)) if self.shifted else part
-        answers = self._teacher.teach(shown, number)
+        if self.shifted:  # the images as they are need not be fetched
+            labels = replace(self.samples, x=self.samples.x[:, :0])[rows]
+            part = replace(labels, x=self.shifted(rows, self._random))
+        else:
+            part = self.samples[rows]
+        answers = self._teacher.teach(part, number)
         self._curve.add(rows, part, answers)
         epoch.changed |= bool(answers.changed.any())
         epoch.refused += int(answers.full.sum())

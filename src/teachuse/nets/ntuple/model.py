@@ -9,10 +9,7 @@ from teachuse.nets.base import Model
 from teachuse.nets.jit import argmax, compiled, helper
 from teachuse.nets.ntuple.design import NTuple
 from teachuse.nets.ntuple.transpose import transpose
-from teachuse.nets.ntuple.vector import LANES, sum_rows
-
-BATCH = 160  # samples whose comparisons are made side by side
-Wiring = tuple[Ints, Ints, Ints, Ints]  # wires, thresholds, places and subtracted wires
+from teachuse.nets.ntuple.vector import BATCH, LANES, compare, sum_rows
 
 
 class NTupleModel(Model):
@@ -20,7 +17,8 @@ class NTupleModel(Model):
 
     def __init__(self, design: NTuple, state: State | None = None) -> None:
         super().__init__(design, state)
-        self._wiring = *design.wiring, np.array(design.places), design.subtracted
+        wires, thresholds = design.wiring
+        self._wiring = np.dstack([wires, design.subtracted, thresholds]), np.array(design.places)
 
     def _run(self, samples: Samples) -> Answers:
         d, answers = self.design, Answers.empty(len(samples), self.terminal.nodes)
@@ -38,9 +36,9 @@ class NTupleModel(Model):
             np.ascontiguousarray(samples.teach),
             np.ascontiguousarray(samples.target, np.int32),
             np.ascontiguousarray(samples.skip),
-            (d.neurons, d.group_size, d.margin),
+            (d.neurons, d.group_size, d.margin, d.weight.high),
             bool(d.classes),
-            (d.weight.high, d.draw_bits, d.dice_step),
+            (d.draw_bits, d.dice_step),
             (int((digits << shifts).sum()), d.steady_bits, d.halvings),
             answers.y,
             answers.undecided,
@@ -55,65 +53,45 @@ class NTupleModel(Model):
 
 
 @helper
-def _compare(columns: Ints, wiring: Wiring, results: Ints) -> None:
-    """results[lookup, sample], from columns[input, sample]. Tables count fastest, then places."""
-    wires, thresholds, places, subtracted = wiring
-    for lookup in range(len(results)):
-        place, table = divmod(lookup, len(wires))
-        result = results[lookup]
-        result[:] = 0
-        for k in range(wires.shape[1]):
-            values, threshold = columns[wires[table, k] + places[place]], thresholds[table, k]
-            bit = np.uint16(1 << k)
-            if subtracted[table, k] >= 0:
-                others, least = columns[subtracted[table, k] + places[place]], np.int32(threshold)
-                for sample in range(len(result)):
-                    difference = np.int32(np.int32(values[sample]) - np.int32(others[sample]))
-                    result[sample] |= bit if difference >= least else np.uint16(0)
-                continue
-            level = columns.dtype.type(threshold)
-            for sample in range(len(result)):
-                result[sample] |= bit if values[sample] >= level else np.uint16(0)
-
-
-@helper
-def _move(
-    blocks: Ints,
-    rows: Ints,
-    neuron: int,
-    group: int,
-    sign: int,
-    shortfall: int,
-    seed: int,
-    learning: tuple[int, int, int],
-) -> bool:
-    """Move one neuron's weight in each picked row whose draw is at most the shortfall."""
-    high, dice_bits, dice_step = learning
-    draw = 0
+def _draw(
+    rows: Ints, group: int, shortfall: int, seed: int, dice: tuple[int, int], touched: Ints
+) -> Ints:
+    """The picked rows whose draw is at most the shortfall, as the start of `touched`."""
+    dice_bits, dice_step = dice
+    draw, count = 0, np.uintp(0)
     for bit in range(dice_bits):  # reversed, since a net's low bits vary most
         draw = draw << 1 | seed >> bit & 1
     draw += group * len(rows) * dice_step
-    weights, lane, end = blocks[neuron // LANES], neuron % LANES, high if sign > 0 else ~high
-    changed = False
-    for row in rows:
-        if draw & (1 << dice_bits) - 1 <= shortfall and weights[row, lane] != end:
-            weights[row, lane] += sign
-            changed = True
+    for row in rows:  # with no branch to guess wrong
+        touched[count] = row
+        count += np.uintp(draw & (1 << dice_bits) - 1 <= shortfall)
         draw += dice_step
+    return touched[:count]
+
+
+@helper
+def _move(blocks: Ints, rows: Ints, neuron: int, sign: int, high: int) -> bool:
+    """Move one neuron's weight in each of the rows, saturating."""
+    weights, lane = blocks[neuron // LANES], np.uintp(neuron % LANES)
+    end, changed = high if sign > 0 else ~high, False
+    for row in rows:
+        moves = weights[np.uintp(row), lane] != end
+        weights[np.uintp(row), lane] += sign * moves
+        changed |= moves
     return changed
 
 
 @compiled
 def _run(
     blocks: Ints,
-    wiring: Wiring,
+    wiring: tuple[Ints, Ints],
     x: Ints,
     teach: Flags,
     target: Ints,
     skip: Flags,
-    deciding: tuple[int, int, int],
+    deciding: tuple[int, int, int, int],
     classes: bool,
-    learning: tuple[int, int, int],
+    dice: tuple[int, int],
     falling: tuple[int, int, int],
     y: Ints,
     undecided: Flags,
@@ -122,19 +100,23 @@ def _run(
 ) -> int:
     """Returns the count of corrections."""
     count, steady_bits, halvings = falling
-    neurons, group_size, margin = deciding
-    tables, tuple_bits = wiring[0].shape
-    lookups = tables * len(wiring[2])
+    neurons, group_size, margin, high = deciding
+    comparisons, places = wiring
+    tables, tuple_bits, _ = comparisons.shape
+    lookups = tables * len(places)
     columns, results = np.zeros((x.shape[1], BATCH), x.dtype), np.empty((lookups, BATCH), np.uint16)
     by_sample, first_rows = np.empty((BATCH, lookups), np.uint16), np.empty(lookups, np.int32)
     for lookup in range(lookups):
         first_rows[lookup] = lookup % tables << tuple_bits
     rows, sums = np.empty(lookups, np.int32), np.empty(len(blocks) * LANES, np.int32)
     nets, shortfalls = sums[:neurons], np.empty(neurons, np.int64)
+    spare = np.empty(lookups, np.int32)
     for row in range(len(x)):
         if row % BATCH == 0:
             transpose(x[row : row + BATCH], columns)
-            _compare(columns, wiring, results)
+            for n, place in enumerate(places):
+                for table in range(tables):
+                    compare(columns, comparisons, table, place, results, n * tables + table)
             transpose(results, by_sample)
         own_results = by_sample[row % BATCH]
         for lookup in range(lookups):
@@ -154,11 +136,12 @@ def _run(
                 rival = argmax(nets)
                 shortfall, seed = margin - (own - nets[rival]), own ^ nets[rival]
                 if shortfall >= 0:
-                    for n, sign in ((wanted, 1), (rival, -1)):
-                        group = n // group_size
-                        changed[row] |= _move(
-                            blocks, rows, n, group, sign, shortfall << to_come, seed, learning
-                        )
+                    group, shortfall = wanted // group_size, shortfall << to_come
+                    touched = _draw(rows, group, shortfall, seed, dice, spare)
+                    changed[row] |= _move(blocks, touched, wanted, 1, high)
+                    if rival // group_size != group:
+                        touched = _draw(rows, rival // group_size, shortfall, seed, dice, spare)
+                    changed[row] |= _move(blocks, touched, rival, -1, high)
             count += changed[row] and to_come > 0
             continue
         shortfall = 0  # the nodes share their draws, so they share a shortfall: the OR of all
@@ -170,8 +153,7 @@ def _run(
         for n in range(neurons):
             if shortfalls[n] >= 0:
                 group, sign, seed = n // group_size, 2 * target[row, n] - 1, int(nets[-1])
-                changed[row] |= _move(
-                    blocks, rows, n, group, sign, shortfall << to_come, seed, learning
-                )
+                touched = _draw(rows, group, shortfall << to_come, seed, dice, spare)
+                changed[row] |= _move(blocks, touched, n, sign, high)
         count += changed[row] and to_come > 0
     return count

@@ -8,6 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES, TRIES, ODDS = 16, 32, 8  # side by side: weights, candidate wires, and odds
+BATCH = 128  # samples whose comparisons are made side by side
 _intrinsic: Any = intrinsic  # which hides the first parameter from callers
 
 
@@ -40,6 +41,58 @@ def line_of(context: Any, builder: Any, kind: Any, array: Any, row: Any, lanes: 
 
 
 @_intrinsic
+def compare(
+    _: Any, columns: Any, comparisons: Any, table: Any, place: Any, results: Any, lookup: Any
+) -> Any:
+    """results[lookup] = the row of `table` that each of BATCH samples picks at `place`.
+
+    comparisons[table, k] is a wire, the wire that it subtracts or -1, and a threshold.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        code, row = columns.dtype, ir.VectorType(ir.IntType(16), BATCH)
+        wiring = context.make_array(comparisons)(context, builder, arguments[1])
+        count, picked = builder.extract_value(wiring.shape, 1), cgutils.alloca_once(builder, row)
+        wide = ir.VectorType(ir.IntType(16 if code.bitwidth == 8 else 64), BATCH)
+        widen = builder.sext if code.signed else builder.zext
+
+        def column(wire: Any) -> Any:
+            at = builder.add(wire, arguments[3])
+            line = line_of(context, builder, columns, arguments[0], at, BATCH)
+            return builder.load(line, align=1)
+
+        def mark(is_at_least: Any, values: Any, threshold: Any, k: Any) -> None:
+            reached = is_at_least(">=", values, _in_every_lane(builder, threshold, values.type))
+            bit, old = _in_every_lane(builder, builder.shl(k.type(1), k), row), builder.load(picked)
+            builder.store(builder.select(reached, builder.or_(old, bit), old), picked)
+
+        builder.store(row(None), picked)
+        with cgutils.for_range(builder, count) as loop:
+            entry = builder.add(builder.mul(arguments[2], count), loop.index)
+            first = builder.gep(wiring.data, [builder.mul(entry, entry.type(3))])
+            wire, other, threshold = (
+                builder.load(builder.gep(first, [entry.type(n)])) for n in range(3)
+            )
+            with builder.if_else(builder.icmp_signed("<", other, other.type(0))) as (plain, paired):
+                with plain:
+                    order = builder.icmp_signed if code.signed else builder.icmp_unsigned
+                    mark(order, column(wire), threshold, loop.index)
+                with paired:
+                    difference = builder.sub(widen(column(wire), wide), widen(column(other), wide))
+                    mark(builder.icmp_signed, difference, threshold, loop.index)
+        line = line_of(context, builder, results, arguments[4], arguments[5], BATCH)
+        builder.store(builder.load(picked), line, align=2)
+
+    return types.void(columns, comparisons, types.intp, types.intp, results, types.intp), generate
+
+
+def _in_every_lane(builder: Any, value: Any, vector: Any) -> Any:
+    index = ir.IntType(32)
+    one = builder.insert_element(vector(None), builder.trunc(value, vector.element), index(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(index, vector.count)(None))
+
+
+@_intrinsic
 def tally(_: Any, sums: Any, at: Any, values: Any, row: Any, level: Any) -> Any:
     """Add `values[row] >= level` to sums[at[0]] and sums[at[1]], and take it from sums[at[2]].
 
@@ -50,9 +103,8 @@ def tally(_: Any, sums: Any, at: Any, values: Any, row: Any, level: Any) -> Any:
         found = builder.load(
             line_of(context, builder, values, arguments[2], arguments[3], TRIES), align=1
         )
-        one = builder.insert_element(found, arguments[4], ir.IntType(32)(0))
         wide = ir.VectorType(ir.IntType(32), TRIES)
-        levels = builder.shuffle_vector(one, one, ir.Constant(wide, None))
+        levels = _in_every_lane(builder, arguments[4], found.type)
         reached = builder.zext(builder.icmp_unsigned(">=", found, levels), wide)
         for n, change in enumerate((builder.add, builder.add, builder.sub)):
             place = builder.extract_value(arguments[1], n)

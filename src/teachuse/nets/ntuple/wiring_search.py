@@ -64,7 +64,9 @@ def choose_wiring(
         levels = [_levels(x[:: max(1, len(x) // 200)].ravel(), word, np.zeros(0, int))] * x.shape[1]
         # A negative code counts from the end.
         codes = np.roll(np.arange(word.low, word.high + 1), word.low)
-        ranks = looked_up(np.searchsorted(levels[0], codes, "right").astype(np.uint8), x)
+        of_code = np.searchsorted(levels[0], codes, "right").astype(np.uint8)
+        are_ranks = x.dtype == np.uint8 and np.array_equal(of_code, codes)
+        ranks = x if are_ranks else looked_up(of_code, x)
     else:
         _, which, sizes = np.unique(labels[:, 0], return_inverse=True, return_counts=True)
         rare_rows = np.flatnonzero(sizes[which] < len(x) / MOST_LEVELS)
