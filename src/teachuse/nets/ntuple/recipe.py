@@ -20,6 +20,8 @@ WHOLE_TABLE_INPUTS = 14
 LOOKUP_BUDGET = {"image": 2_800_000_000, "table": 1_000_000_000}
 WIRING_CELLS = 30_000_000  # rows × inputs, or rows × classes, that the wiring is chosen from
 IMAGE_ERRORS = 260_000  # looked at in wiring all the tables of an image
+# So brief a teaching of many drawings learns as much behind a wiring chosen from a third of those.
+BRIEF_EPOCHS, BRIEF_PART = 2, 3
 # The margin, as a share of the largest net; and the stochastic update's range, per lookup.
 # From following the rows closely, for clean data, to averaging them, for noisy data.
 MARGIN_PRESETS = [(0.3, 32), (0.14, 12), (0.55, 96)]
@@ -145,7 +147,9 @@ class NTupleRecipe(Recipe[NTuple]):
 
     def _wired(self, design: NTuple, lesson: Lesson) -> NTuple:
         random, samples = np.random.default_rng(lesson.seed), lesson.samples
-        most = WIRING_CELLS // max(design.inputs, 50 * design.neurons)
+        drawings = lesson.image and len(samples) >= MANY_IMAGES and design.input_bits <= 2
+        part = BRIEF_PART if drawings and lesson.epochs and lesson.epochs <= BRIEF_EPOCHS else 1
+        most = WIRING_CELLS // part // max(design.inputs, 50 * design.neurons)
         rows = np.sort(random.permutation(len(samples))[: np.clip(most, 2_000, 40_000)])
         x = samples.x[rows] if lesson.shifted is None else lesson.shifted(rows, random)
         labels = np.where(samples.skip[rows], -1, samples.target[rows])
@@ -157,7 +161,7 @@ class NTupleRecipe(Recipe[NTuple]):
                 pairs = PixelPairs(lesson.image, design.input_bits, places, random)
                 share, rate = sizing.TEXTURE_WINDOW, 0.2
             windows = sizing.windows(x, lesson.image, size, share, random)
-            errors = min(6_000, IMAGE_ERRORS // design.tables + 200)
+            errors = min(6_000, IMAGE_ERRORS // part // design.tables + 200)
             if len(samples) >= MANY_IMAGES and 1 < len(places) < 4:
                 errors *= 3  # each is looked at in so few places
             search = Search(design.tuple_bits, places, windows, 32, errors, rate, pairs)
