@@ -75,6 +75,27 @@ def test_many_shaded_images_are_told_apart_by_their_texture():
     assert training.train.accuracy == 1
 
 
+@pytest.mark.parametrize(
+    ("lit", "places"), [([13, 14], 36), (np.r_[:13, 15:28], 36), (range(14), 9)]
+)
+def test_strokes_are_read_at_more_places_than_solid_shapes(lit, places):
+    """Across or down: a light stroke, a dark one, and half of the image."""
+    bar, labels = np.tile(np.isin(range(28), lit), (28, 1)), np.arange(10_000) % 2
+    images = np.stack([bar, bar.T]).reshape(2, -1)[labels]
+    fitted = teachuse.NTupleClassifier(epochs=1, image=(28, 28), tables=2).fit(images, labels)
+    assert len(fitted.network_.design.places) == places
+    assert fitted.score(images[:2], labels[:2]) == 1
+
+
+def test_many_grey_drawings_are_taught_longer_only_if_they_are_warped():
+    random = np.random.default_rng(0)
+    images = random.choice(np.uint8([0, 255]), (10_000, 4, 4), p=[0.9, 0.1])
+    table = table_from_arrays(images, random.integers(2, size=len(images)))
+    options = {"kind": "ntuple", "tables": 20, "tuple_bits": 6, "input_bits": 2}
+    epochs = [teachuse.train(table, shifts=on, **options).run.epochs for on in (True, False)]
+    assert epochs[0] == 3 * epochs[1]
+
+
 def test_xor_just_works(cli, csv):
     data = csv("a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n")
     report = cli("train", data, "-o", "m.json", "--json").json

@@ -13,7 +13,7 @@ from teachuse.nets.ntuple.design import NTuple
 from teachuse.nets.ntuple.pixel_pairs import PixelPairs
 from teachuse.nets.ntuple.wiring_search import Search, choose_wiring
 from teachuse.nets.recipe import Budget, Example, Lesson, Recipe, Retrain, Run, Verdict
-from teachuse.nets.shading import MANY_IMAGES, is_shaded, shows_texture
+from teachuse.nets.shading import MANY_IMAGES, is_shaded, shows_strokes, shows_texture
 
 LINK_BLOCKS = 4  # block RAMs left for the serial link
 WHOLE_TABLE_INPUTS = 14
@@ -80,8 +80,9 @@ class NTupleRecipe(Recipe[NTuple]):
         widths = [given["weight_bits"]] if "weight_bits" in given else [4, 5, 6]
         if lesson.image:
             bits = shape["input_bits"]
+            strokes = shows_strokes(lesson.samples.x, bits)
             size = sizing.for_images(
-                rows, lesson.image, neurons, lesson.budget, widths, pixel_bits=bits
+                rows, lesson.image, neurons, lesson.budget, widths, pixel_bits=bits, strokes=strokes
             )
         else:
             size = sizing.for_table(rows, neurons, lesson.budget, widths)

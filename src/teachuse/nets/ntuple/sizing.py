@@ -80,19 +80,20 @@ def for_images(
     widths: list[int],
     *,
     pixel_bits: int,
+    strokes: bool,
 ) -> Size:
     height, width, channels = shape
     rows, weight_bits = _rows_and_width(
         neurons, max(ROWS_A_SAMPLE * samples, 4_096), budget, widths
     )
-    lookups, grey = _lookups(neurons, weight_bits, budget), pixel_bits > 2
+    lookups = _lookups(neurons, weight_bits, budget)
     if hurried := budget.prefer == "speed" and pixel_bits == 1:
         arriving = ceil_div(math.prod(shape), WORD_BITS) + 2
         groups = line_shape(neurons, weight_bits)[0]
         lookups = min(lookups, max(max(ONE_BIT_CYCLES, arriving) // groups - 1, 32))
     # A stroke means the same a little way off, so its table's places cover a fifth of each side.
-    # In a shaded picture position matters more, and more tables serve better than more places.
-    parts = 4.7 if not grey else 9 if samples >= MANY_IMAGES else 14
+    # In other pictures position matters more, and more tables serve better than more places.
+    parts = 4.7 if strokes else 9 if samples >= MANY_IMAGES else 14
     reach = [max(1 + (side >= 8), round(side / parts)) for side in (height, width)]
     most = max(1, math.isqrt(lookups // FEWEST_TABLES))
     counts = [min(side, most) for side in reach]
