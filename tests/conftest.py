@@ -1,3 +1,4 @@
+import atexit
 import gc
 import io
 import json
@@ -113,7 +114,9 @@ def pytest_collection_finish():
 
 
 def pytest_unconfigure():
-    gc.unfreeze()  # or pyslang reports leaks at exit
+    """pyslang reports frozen objects as leaks, and the command line freezes them again at exit."""
+    atexit.unregister(gc.freeze)
+    gc.unfreeze()
 
 
 def pytest_collection_modifyitems(items):
