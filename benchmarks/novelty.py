@@ -13,8 +13,10 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
 import teachuse
+from teachuse.export.module import Module
 
 MOST_TAUGHT, FEWEST_NORMAL, PUMP_TAUGHT = 5_000, 100, 400
+PUMP_RUNS = {"all runs": slice(None), "odd runs": slice(0, None, 2), "even runs": slice(1, None, 2)}
 
 Row = tuple[str, str, str]  # what, the target, and what was measured
 Case = tuple[str, np.ndarray, np.ndarray]  # a name, the rows, and which are novel
@@ -74,19 +76,27 @@ def tables(what: str, cases: Iterator[Case], seeds: int, on: str, each: bool) ->
 
 def pump(on: str) -> Iterator[Row]:
     """Each later row has the answer of the latest window that had ended by then."""
-    truth, alarms, labels = [], [], ["anomaly", "changepoint"]
+    truth, alarms, rates, labels = [], [], [], ["anomaly", "changepoint"]
     for file in sorted((data() / "signals" / "pump").glob("*.csv")):
         log = teachuse.read_table(file)
         first = rows_of(log, np.arange(PUMP_TAUGHT))
         training = teachuse.train(first, novelty=True, window=16, hop=1, ignore=labels, on=on)
+        rates.append(Module.of(training.network).max_sample_rate(12e6))
         windows = training.network.encoder.read(log)
         assert windows.spans
         last = windows.spans.in_files()[1] - 1
         latest = np.searchsorted(last, np.arange(PUMP_TAUGHT, len(log)), "right") - 1
-        alarms += list(teachuse.predict(training.network, windows).labels[latest, 0] == "novel")
-        truth += list(log.columns[log.names.index("anomaly")].numbers[PUMP_TAUGHT:] == 1)
-    yield "The pump, `--window 16 --hop 1`: F1", "0.82", f"{f1_score(truth, alarms):.3f}"
-    yield "… false alarms", "at most 13.5%", f"{np.mean(alarms, where=~np.array(truth)):.1%}"
+        alarms.append(teachuse.predict(training.network, windows).labels[latest, 0] == "novel")
+        truth.append(log.columns[log.names.index("anomaly")].numbers[PUMP_TAUGHT:] == 1)
+    for name, runs in PUMP_RUNS.items():
+        novel, raised = np.concatenate(truth[runs]), np.concatenate(alarms[runs])
+        yield (
+            f"The pump, {name}, `--window 16 --hop 1`: F1",
+            "0.82",
+            f"{f1_score(novel, raised):.3f}",
+        )
+        yield "… false alarms", "at most 13.5%", f"{np.mean(raised, where=~novel):.1%}"
+    yield "… the most samples a second at 12 MHz, in the first run", "", f"{rates[0]:.0f}"
 
 
 def rows(on: str, seeds: int = 3, each: bool = False) -> Iterator[Row]:
