@@ -32,6 +32,7 @@ def _fit(network: Network, board: Board) -> list[str]:
     except FitError as error:
         return [board.title, "too slow", str(error).partition(" What would ")[0]]
     cost = f"about {design.costs.cells:,} cells, {counted(design.costs.block_rams, 'block RAM')}"
+    cost += " of 4 kbit" * bool(design.costs.block_rams)
     cost += f", {counted(design.costs.sprams, 'SPRAM')}" * design.in_spram
     cost += ", besides the front end" * bool(network.encoder.front_end)
     return [board.title, "fits", f"{cost}; {counted(design.timing.use, 'cycle')} per inference"]
