@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from teachuse.interface.fixed import ceil_div
+from teachuse.errors import FitError
+from teachuse.interface.fixed import Ints, ceil_div
 from teachuse.interface.ice40 import BLOCK_BITS, SPRAM_BITS, SPRAM_LINES
 from teachuse.interface.stream import Samples
 from teachuse.nets.ntuple import sizing
+from teachuse.nets.ntuple.column_pairs import ColumnPairs, measured_columns
 from teachuse.nets.ntuple.design import NTuple
 from teachuse.nets.ntuple.pixel_pairs import PixelPairs
 from teachuse.nets.ntuple.wiring_search import Search, choose_wiring
@@ -124,14 +126,21 @@ class NTupleRecipe(Recipe[NTuple]):
         return design.with_spram(budget.sprams > 0).costs.block_rams
 
     def _takes_differences(self, design: NTuple, lesson: Lesson) -> bool:
-        x, budget = design.x, lesson.budget
-        if x.signed or x.bits > 8 or not shows_texture(lesson.samples.x, x.bits):
-            return False
+        x = design.x
+        is_textured = not x.signed and x.bits <= 8 and shows_texture(lesson.samples.x, x.bits)
+        return is_textured and self._has_room_to_subtract(design, lesson.budget)
+
+    def _has_room_to_subtract(self, design: NTuple, budget: Budget) -> bool:
+        if not budget.is_a_board:
+            return True
         wires, thresholds = (rows.tolist() for rows in design.wiring)
         marks = np.zeros((design.tables, design.tuple_bits), bool).tolist()
         wider = design.but(wires=wires, thresholds=thresholds, differences=marks)
-        room = budget.block_rams - LINK_BLOCKS
-        return not budget.is_a_board or self._blocks(wider, budget) <= room
+        try:
+            budget.fit(wider)
+        except FitError:
+            return False
+        return self._blocks(wider, budget) <= budget.block_rams - LINK_BLOCKS
 
     def _is_truth_table(self, lesson: Lesson) -> bool:
         """Where most patterns are given, one table of all the inputs holds the very function."""
@@ -167,16 +176,32 @@ class NTupleRecipe(Recipe[NTuple]):
                 errors *= 3  # each is looked at in so few places
             search = Search(design.tuple_bits, places, windows, 32, errors, rate, pairs)
         else:
-            tries = int(np.clip(round(np.sqrt(design.inputs) * np.log10(len(rows)) / 2.5), 2, 32))
-            rate = float(np.clip(len(rows) / 12_000, 0.15, 1))
-            candidates = np.arange(design.inputs - places.max())[None]
-            search = Search(design.tuple_bits, places, candidates, tries, 2_000, rate)
+            search = self._table_search(design, x, lesson.budget, random)
         wires, thresholds, subtracted = choose_wiring(
             x, design.x, labels, design.classes or 2, design.tables, search, lesson.seed
         )
         differences = (subtracted >= 0).tolist() if subtracted.max() >= 0 else None
         return design.but(
             wires=wires.tolist(), thresholds=thresholds.tolist(), differences=differences
+        )
+
+    def _table_search(
+        self, design: NTuple, x: Ints, budget: Budget, random: np.random.Generator
+    ) -> Search:
+        tries = int(np.clip(round(np.sqrt(design.inputs) * np.log10(len(x)) / 2.5), 2, 32))
+        rate, places = float(np.clip(len(x) / 12_000, 0.15, 1)), np.array(design.places)
+        candidates = np.arange(design.inputs - places.max())[None]
+        search = Search(design.tuple_bits, places, candidates, tries, 2_000, rate)
+        can_pair = len(x) >= sizing.MANY_ROWS and not places.max() and len(measured_columns(x)) > 1
+        if not (can_pair and self._has_room_to_subtract(design, budget)):
+            return search
+        # With more to choose from, it takes more errors to choose well.
+        return replace(
+            search,
+            tries=min(2 * tries, 32),
+            errors=int(np.clip(len(x) // 3, 2_000, 5_000)),
+            rate=min(rate, 0.7),
+            column_pairs=ColumnPairs(x, random),
         )
 
     def alternatives(self, lesson: Lesson, design: NTuple) -> list[dict[str, Any]]:

@@ -19,6 +19,7 @@ ONE_BIT_CYCLES = 96  # for speed, with one-bit pixels: 500,000 a second
 WINDOW, TEXTURE_WINDOW = 0.39, 0.18  # of an image's side: what one table may look at
 FEWEST_TABLES = 32  # for an image; the other lookups go to places
 MOST_TABLES = 256  # for a table of data; more gain little
+MANY_ROWS = 2_500  # from so many, differences of columns find more than noise
 ROWS_A_SAMPLE = 48  # more rows of weights than this would stay unused
 
 
@@ -68,8 +69,10 @@ def for_table(samples: int, neurons: int, budget: Budget, widths: list[int]) -> 
     )
     # About as many tables as rows in each.
     tuple_bits = max(1, min((rows.bit_length() - 1) // 2, 8, budget.block_rams // 3))
-    tables = min(rows >> tuple_bits, MOST_TABLES, _lookups(neurons, weight_bits, budget))
-    return Size(tables, tuple_bits, weight_bits)
+    most = min(MOST_TABLES, _lookups(neurons, weight_bits, budget))
+    if samples >= MANY_ROWS and tuple_bits > 5 and rows >> tuple_bits - 1 <= most:
+        tuple_bits -= 1  # differences say more than single columns, so fewer do for a table
+    return Size(min(rows >> tuple_bits, most), tuple_bits, weight_bits)
 
 
 def for_images(

@@ -13,6 +13,7 @@ from teachuse.interface.array_codes import looked_up
 from teachuse.interface.fixed import Floats, Format, Ints, ceil_div
 from teachuse.nets.jit import argmax, compiled, copy, helper
 from teachuse.nets.ntuple.bit_windows import BitWindows
+from teachuse.nets.ntuple.column_pairs import ColumnPairs
 from teachuse.nets.ntuple.pixel_pairs import PixelPairs
 from teachuse.nets.ntuple.transpose import transposed
 from teachuse.nets.ntuple.vector import ODDS, TRIES, multiply, tally
@@ -34,6 +35,7 @@ class Search:
     errors: int  # rows drawn for each table, the worse answered the likelier
     rate: float
     pairs: PixelPairs | None = None  # if differences of pixels are tried too
+    column_pairs: ColumnPairs | None = None  # likewise, in a table
 
 
 def _levels(column: Ints, x: Format, rare_rows: Ints) -> Ints:
@@ -72,6 +74,9 @@ def choose_wiring(
         rare_rows = np.flatnonzero(sizes[which] < len(x) / MOST_LEVELS)
         levels = [_levels(column, word, rare_rows) for column in x.T]
         found = [np.searchsorted(a, column, "right") for a, column in zip(levels, x.T, strict=True)]
+        if search.column_pairs:
+            more_levels, more_ranks = search.column_pairs.levels_and_ranks(x)
+            levels, found = levels + more_levels, found + more_ranks
         ranks = np.array(found, np.uint8).T
     counts = np.array([len(found) + 1 for found in levels])
     wires, chosen, subtracted = np.zeros((3, tables, search.tuple_bits), np.int64)
@@ -91,6 +96,8 @@ def choose_wiring(
     if search.pairs:
         return wires, chosen, subtracted
     thresholds = [levels[w][rank - 1] for w, rank in zip(wires.flat, chosen.flat, strict=True)]
+    if search.column_pairs:
+        wires, subtracted = search.column_pairs.wires[wires], search.column_pairs.subtracted[wires]
     return wires, np.reshape(thresholds, wires.shape), subtracted
 
 
@@ -322,6 +329,8 @@ def _wire_table(
             ranks[k] = pairs.thresholds[int(others[best] >= 0)].take(rank, mode="clip")
             cells |= (values[:, best] > rank).astype(np.int64) << k
             continue
+        if k and search.column_pairs:
+            tried[k] = search.column_pairs.candidates(tried[k], wires[k - 1])
         found = gains(k, pixels, firsts, tried[k], int(counts[tried[k]].max()))
         _choose(found, counts, tried[k], wires[: k + 1], ranks)
         if windows:
