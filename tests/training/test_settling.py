@@ -34,6 +34,12 @@ def test_a_fault_from_the_first_sample_is_flagged_at_once(network, fault):
     assert flagged(network, motor(4 * WINDOW, 1, **fault)).all()
 
 
+def test_a_small_bank_keeps_the_band_that_the_machine_hums_in():
+    options = {"window": WINDOW, "sample_rate": 500, "features": 8}
+    small = teachuse.train(motor(40_000, 0), novelty=True, **options).network
+    assert flagged(small, motor(4 * WINDOW, 1, swing=0)).all()
+
+
 def test_a_long_recording_has_about_the_false_alarms_asked_for(network):
     assert 0.002 < flagged(network, motor(200_000, 1)).mean() < 0.025
 

@@ -6,7 +6,15 @@ from typing import Any
 
 from teachuse.errors import FitError
 from teachuse.fpga.board import Board
-from teachuse.fpga.needs import FULL, HOPELESS, ROOMY, STORE_CELLS, Site, in_lanes
+from teachuse.fpga.needs import (
+    FULL,
+    FULL_WITH_A_SENSOR,
+    HOPELESS,
+    ROOMY,
+    STORE_CELLS,
+    Site,
+    in_lanes,
+)
 from teachuse.fpga.refusal import NoRoomError
 from teachuse.interface.stage import Stage
 from teachuse.nets.base import Design
@@ -41,7 +49,8 @@ def fitted_to(
         narrowest = in_lanes(design, 1)
         smaller = narrowest if narrowest.costs.cells < design.costs.cells else design
         design = site.folded(design, design.lane_count) or smaller
-    if not site.holds(design, FULL if surely else HOPELESS):
+    full = FULL_WITH_A_SENSOR if board.room else FULL
+    if not site.holds(design, full if surely else HOPELESS):
         raise NoRoomError(design, site, for_a_table=surely)
     return design
 

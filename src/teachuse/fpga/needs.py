@@ -17,6 +17,7 @@ from teachuse.nets.costs import Memory
 
 # Estimated shares of the chip's logic cells. Placing gets slow as the chip fills.
 ROOMY, COMFORTABLE, FULL, HOPELESS = 0.85, 0.9, 0.93, 1.4
+FULL_WITH_A_SENSOR = 0.95  # the room kept is for the largest sensor, so it holds a margin itself
 LINK_CELLS, STORE_CELLS, LESSON_CELLS = 652, 218, 130
 LUT_RAM_BITS = 1_024  # where blocks are large, a memory up to this size is made of LUTs
 

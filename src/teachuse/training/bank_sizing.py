@@ -1,6 +1,7 @@
 """Choosing a filter bank's features, and how many, on held-out recordings."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -110,15 +111,23 @@ class BankSearch:
     def _rank(self, cycles: float, fold: int | None) -> Ints:
         costs = np.array(list(map(cycles_of, self._pool)), float)
         if not self.split:
-            features = map(as_feature, self._pool)
-            kinds = [2 * isinstance(f.filter, Band) + (f.pool != "level") for f in features]
-            return np.argsort(kinds, kind="stable")
+            return self._most_general_first()
         # Cost matters only as far as it is cycles, and not memory, that will run out.
         scarcity = np.clip(costs.mean() * MOST_FEATURES / cycles - 1, 0, 1)
         best = self._selector.ranked(MOST_FEATURES, self._held(fold), costs**scarcity)
         general = np.arange(min(self._general, len(best) // (GENERAL_EVERY - 1)))
         mixed = np.insert(best, (general + 1) * (GENERAL_EVERY - 1), general)
         return np.array(list(dict.fromkeys(mixed)))[:MOST_FEATURES]
+
+    def _most_general_first(self) -> Ints:
+        """Levels and spreads; then each channel's loudest band, as a spread misses some tones."""
+        features, turns = list(map(as_feature, self._pool)), Counter[int]()
+        keys = np.array([int(feature.pool != "level") for feature in features])
+        for place in np.argsort(-self._values.mean(axis=0), kind="stable"):
+            if isinstance(band := features[place].filter, Band):
+                turns[band.channel] += 1
+                keys[place] += turns[band.channel]
+        return np.argsort(keys, kind="stable")
 
     def _bank(self, chosen: Ints, code: Format) -> FilterBank:
         chosen = np.sort(chosen)  # the model is quicker with like filters side by side
