@@ -7,7 +7,7 @@ import pytest
 import teachuse
 from teachuse.cli.training_summary import of_training
 from teachuse.errors import InputError
-from teachuse.tasks.labels import LabelScores
+from teachuse.tasks.labels import LabelScores, rarity
 from teachuse.training.sizes import FOR_SIZE, USUAL
 
 
@@ -41,7 +41,7 @@ def test_two_rows_are_no_reason_for_a_larger_net_unless_they_are_a_rare_class():
     assert not USUAL.allows(wrong_at(150, range(2), rare), wrong_at(150, [], rare))
 
 
-@pytest.mark.parametrize(("needed", "found"), [(0, 1_000), (3_000, 4_000), (20_000, None)])
+@pytest.mark.parametrize(("needed", "found"), [(0, 8_192), (9_000, 32_768), (40_000, None)])
 def test_the_least_size_that_will_do_is_found(needed, found):
     assert USUAL.descend(64_000, lambda size: size >= needed) == found
 
@@ -66,6 +66,29 @@ def test_a_named_kind_shrinks_unless_its_size_is_given():
     sizes = [training.network.design.layout.bytes for training in (small, usual, given)]
     assert sizes[0] < sizes[1] < 50_000 < sizes[2] and not given.sizes
     assert small.validation.accuracy > given.validation.accuracy - 0.04
+
+
+def test_where_rows_recur_a_net_that_remembers_them_is_taken():
+    random = np.random.default_rng(1)
+    x = random.normal(size=(500, 6)).round(2)
+    labels = random.choice(["a", "b"], 500)
+    known = pandas.DataFrame(x, columns=list("uvwxyz")).assign(label=labels)
+    rows = known.iloc[random.permutation(np.r_[:500, :300])]
+    training = teachuse.train(rows, test=known[:300])
+    assert training.test.accuracy > 0.85
+    assert training.validation.accuracy < 0.65  # which still speaks of rows never seen
+    twice = teachuse.train(pandas.concat([known, known]))
+    assert "at random count too" in of_training(training)
+    assert "at random count too" not in of_training(twice)
+
+
+def test_only_a_rare_class_counts_for_more():
+    def weights(*counts):
+        return np.unique(rarity(np.arange(len(counts)).repeat(counts))).tolist()
+
+    assert weights(700, 300) == weights(500, 200, 60) == [1]
+    assert weights(900, 30) == [1, 10]
+    assert weights(900, 45, 1) == [1, 2, 30]
 
 
 def test_an_estimator_can_prefer_size():

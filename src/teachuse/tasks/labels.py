@@ -27,15 +27,16 @@ BIT_UNDECIDED = "One bit per node; `out_y` is 0 where it is 1"
 
 
 def rarity(labels: Ints) -> Floats:
-    """How much each row counts: in a class k times rarer than the commonest, √k times.
+    """How much each row counts, so that a rare class is not dropped.
 
-    That is halfway between counting rows alike, which would drop a rare class, and counting
-    classes alike, which would let two odd rows spoil a thousand. The rarer of just two classes
-    is what the user is looking for, so all together it counts at least a third of the other.
+    The rarer of two is what the user is looking for, so all together it counts at least a third of
+    the other. Among several that is a tenth of the commonest, and a row of a class k times rarer
+    counts at most √k times, or two odd rows could spoil a thousand. Classes that are merely unequal
+    are left so, since evening them costs accuracy.
     """
     counts = np.bincount(labels)
     rarer = counts.max() / counts[labels]
-    return np.maximum(np.sqrt(rarer), rarer / 3 if len(counts) == 2 else 1)
+    return np.maximum(rarer / 3 if len(counts) == 2 else np.minimum(rarer / 10, np.sqrt(rarer)), 1)
 
 
 class LabelScores(Scores):

@@ -15,7 +15,7 @@ from teachuse.nets.recipe import Run
 from teachuse.tables.table import Table
 from teachuse.tasks.scores import Scores
 from teachuse.training.learner import Learner
-from teachuse.training.sizes import FEW_ROWS, FOR_SIZE, SMALL_ENOUGH, USUAL, Thrift, few_rows
+from teachuse.training.sizes import FEW_ROWS, FOR_SIZE, NOT_CLEARLY_WORSE, USUAL, Thrift, few_rows
 from teachuse.training.splits import Split
 
 SIMPLEST_FIRST = ("perceptron", "nearest", "ntuple")
@@ -67,13 +67,28 @@ class Trial:
         dataset = self.learner.dataset
         return self.validation or self.learner.scores(self.run, dataset.codes, dataset.y_true)
 
+    @property
+    def may_meet_familiar_rows(self) -> bool:
+        """Whether validation may be harsher than use: rows recur, or are only sorted in batches."""
+        is_doubtful = self.learner.may_be_sorted or self.split.rows_recur
+        return is_doubtful and self.learner.dataset.task.has_classes
+
     @cached_property
+    def _familiar(self) -> Scores | None:
+        folds = self.learner.familiar_folds() if self.may_meet_familiar_rows else []
+        validated = self.learner.validate(folds)
+        return validated.scores if validated else None
+
+    @property
     def merit(self) -> Scores:
-        """What a choice goes by. In a table that may only be sorted, rows at random count too."""
-        learner = self.learner
-        is_doubtful = learner.may_be_sorted and learner.dataset.task.has_classes
-        familiar = learner.validate(learner.familiar_folds()) if is_doubtful else None
-        return Scores.join([self.scores, familiar.scores]) if familiar else self.scores
+        """What a choice goes by: validation, and in doubt rows at random too."""
+        return Scores.join([self.scores, self._familiar]) if self._familiar else self.scores
+
+    def is_as_good_as(self, best: "Trial", thrift: Thrift) -> bool:
+        """A small net may not pay for what it loses on familiar rows with luck on the others."""
+        if self._familiar and best._familiar and not thrift.allows(self._familiar, best._familiar):
+            return False
+        return thrift.allows(self.merit, best.merit)
 
 
 class Choice(NamedTuple):
@@ -146,7 +161,7 @@ def _shrunk(trial: Trial, best: Trial, tried: list[Trial]) -> Trial:
         return trial
     # A store has already taken only the prototypes that held-out rows gain from.
     is_settled = learner.budget.max_bytes or learner.recipe.kind.is_store
-    if thrift is USUAL and (is_settled or trial.state_bytes <= SMALL_ENOUGH):
+    if thrift is USUAL and is_settled:
         return trial
 
     def is_as_good(max_bytes: int) -> bool:
@@ -154,7 +169,7 @@ def _shrunk(trial: Trial, best: Trial, tried: list[Trial]) -> Trial:
             found[max_bytes] = replace(trial, learner=learner.within(max_bytes))
         except FitError:
             return False
-        return thrift.allows(found[max_bytes].merit, best.merit)
+        return found[max_bytes].is_as_good_as(best, thrift)
 
     least = thrift.descend(trial.state_bytes, is_as_good)
     tried += found.values()
@@ -167,13 +182,13 @@ def _preferred(trials: list[Trial], standard: Standard, tried: list[Trial]) -> T
         lags = ((t, best.score - t.scores.score) for t in trials)
         return next(t for t, lag in lags if lag <= standard.lag(t.kind) + 1e-12)
     # Whatever rows at random say, they cannot bring back a kind that clearly lost in validation.
-    good = [trial for trial in trials if FOR_SIZE.allows(trial.scores, best)]
+    good = [trial for trial in trials if NOT_CLEARLY_WORSE.allows(trial.scores, best)]
     leader = good[0] if len(good) == 1 else max(good, key=lambda trial: trial.merit.score)
-    good = [t for t in good if t is leader or thrift.allows(t.merit, leader.merit)]
+    good = [t for t in good if t is leader or t.is_as_good_as(leader, thrift)]
     good.sort(key=lambda trial: trial.state_bytes)
     least = good[0]
     for trial in good if thrift is FOR_SIZE else good[:1]:
-        if trial.state_bytes // max(thrift.divisors) < least.state_bytes:
+        if thrift.sizes[0] < least.state_bytes:
             least = min(least, _shrunk(trial, leader, tried), key=lambda t: t.state_bytes)
     return least
 
@@ -216,7 +231,7 @@ def choose(
     if passed_over and not passed_over.validation:  # it has learned every row, so this is cheap
         separable = passed_over.learner.verdict(passed_over.run).separable
         found[0] += " (not linearly separable)" * (separable is False)
-    if chosen.learner.may_be_sorted and _thrift(chosen):
+    if chosen.may_meet_familiar_rows and _thrift(chosen):
         found[-1] += "; where those are close, rows at random count too"
     why = f"{kind}, by {rows} rows: {', '.join(found)}. --kind overrides this"
     return Choice(chosen, why, separable, rivals)

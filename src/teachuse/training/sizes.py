@@ -9,7 +9,6 @@ import numpy as np
 from teachuse.tasks.labels import LabelScores
 from teachuse.tasks.scores import Scores
 
-SMALL_ENOUGH, SMALLEST = 8_192, 128  # bytes; a net of the first takes no SPRAM to speak of
 FEW_ROWS = 2  # a lead of no more rows than this is never a reason for a larger net
 
 
@@ -19,7 +18,7 @@ class Thrift(NamedTuple):
     errors: float  # standard errors of the paired differences
     least: float  # whatever those come to, in the share of rows
     most: float
-    divisors: tuple[int, ...]
+    sizes: tuple[int, ...]  # bytes, rising
 
     def allows(self, scores: Scores, best: Scores) -> bool:
         """Both are of the same rows, so only those on which they differ bring noise."""
@@ -36,13 +35,16 @@ class Thrift(NamedTuple):
 
     def descend(self, state_bytes: int, is_as_good: Callable[[int], bool]) -> int | None:
         """The least of some smaller sizes that `is_as_good`, by bisection."""
-        sizes = sorted(state_bytes // d for d in self.divisors if state_bytes // d >= SMALLEST)
+        sizes = [size for size in self.sizes if size <= 0.75 * state_bytes]
         place = bisect_left(sizes, True, key=is_as_good)
         return sizes[place] if place < len(sizes) else None
 
 
-USUAL = Thrift(1, 0.002, 0.01, (4, 16, 64))
-FOR_SIZE = Thrift(2, 0.02, 0.03, (2, 4, 8, 16, 32, 64, 128))
+# 8 KiB fits in block RAM. Below that a net loses more than a small table's validation can show.
+USUAL = Thrift(1, 0.002, 0.01, (8_192, 32_768))
+FOR_SIZE = Thrift(2, 0.02, 0.03, tuple(128 << n for n in range(10)))
+# The rows of a stretch err together, so its score is noisier than their number suggests.
+NOT_CLEARLY_WORSE = Thrift(3, 0.02, 0.05, ())
 
 
 def few_rows(rows: int) -> float:

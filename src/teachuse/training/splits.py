@@ -19,6 +19,8 @@ FEWEST_ROWS = 20
 ALL_FOLDS_UP_TO = 2_000  # rows; past this one fold is steady enough
 ALL_FOLDS_VALUES = 30_000_000  # likewise, of samples × channels in recordings
 CLIP_ROWS = 4  # files with no more windows than this are clips, whose order means nothing
+# Shares of rows that are copies. Fewer do not matter; more mean a table that was written out twice.
+RECURRING = (0.05, 0.45)
 LEAST_LEFT = 0.4  # the share of each class that a fold of stretches must leave to learn from
 
 
@@ -32,6 +34,7 @@ class Split:
     folds: list[Fold]
     method: str = ""  # for the summary
     is_log: bool = False
+    rows_recur: bool = False  # so new rows may repeat old ones, which no fold gives credit for
 
 
 def held_out(dataset: Dataset, roles: Roles, seed: int) -> Split:
@@ -71,7 +74,9 @@ def held_out(dataset: Dataset, roles: Roles, seed: int) -> Split:
         folds = [Fold(_with_overlaps(dataset, held), held) for held in masks]
     folds = [fold for fold in folds if fold.scored.any() and not fold.held.all()]
     method = (f"{len(folds)} folds that hold out " if len(folds) > 1 else "holds out ") + method
-    return Split(folds, method if folds else "", bool(log or table.spans))
+    copied = np.mean(original != np.arange(len(original)))
+    rows_recur = not (log or roles.time or roles.group) and RECURRING[0] < copied < RECURRING[1]
+    return Split(folds, method if folds else "", bool(log or table.spans), bool(rows_recur))
 
 
 def _of_recordings(dataset: Dataset, seed: int) -> tuple[list[Flags], str]:
