@@ -24,7 +24,8 @@ class ColumnPairs:
 
     def __init__(self, x: Ints, random: np.random.Generator) -> None:
         measured, self._random = measured_columns(x), random
-        likeness = np.corrcoef(x[:: len(x) // SAMPLE_ROWS + 1, measured], rowvar=False).round(3)
+        some = x[:: len(x) // SAMPLE_ROWS + 1, measured]
+        likeness = np.atleast_2d(np.corrcoef(some, rowvar=False)).round(3)
         np.fill_diagonal(likeness, -2)
         count = min(len(measured) - 1, MOST_PARTNERS, MOST_PAIRS // len(measured))
         partners = measured[np.argsort(-likeness, axis=1, kind="stable")[:, :count]]
