@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 Cases = tuple[Any, np.ndarray, Any, np.ndarray]  # to fit, and to test
+FEW_CASES = 1_000  # a fit to fewer is over so soon that the best of three runs is taken
 
 
 def measured(make: Callable[[], Any], cases: Cases) -> tuple[float, float, float]:
@@ -22,10 +23,13 @@ def measured(make: Callable[[], Any], cases: Cases) -> tuple[float, float, float
     few = np.concatenate([np.flatnonzero(y == label)[:3] for label in np.unique(y)[:3]])
     some = x[few] if isinstance(x, np.ndarray) else [x[n] for n in few]
     make().fit(some, y[few]).predict(some)
-    start = time.process_time()
-    model = make().fit(x, y)
-    fitted = time.process_time()
-    return model.score(test_x, test_y), fitted - start, time.process_time() - fitted
+    runs = []
+    for _ in range(3 if len(y) < FEW_CASES else 1):
+        start = time.process_time()
+        model = make().fit(x, y)
+        fitted = time.process_time()
+        runs.append((model.score(test_x, test_y), fitted - start, time.process_time() - fitted))
+    return tuple(np.min(runs, axis=0))
 
 
 def bundled(name: str) -> Cases:

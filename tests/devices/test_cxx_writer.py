@@ -5,7 +5,7 @@ import ctypes
 import numpy as np
 import pytest
 
-from teachuse.devices.simulators import library
+from teachuse.devices.simulators import cxx_writer, library
 from teachuse.devices.simulators.library import library_for, load_library, verilog_script
 from teachuse.errors import ToolError
 from teachuse.util import tools
@@ -105,11 +105,13 @@ def sparse_changes(cycles):
     return np.packbits(flips.cumsum(axis=0) % 2, axis=1).view(np.uint32)
 
 
-def test_every_cell_gives_what_it_does_in_icarus(tmp_path, monkeypatch):
+@pytest.mark.parametrize("skipping_steps", [0, 10**6])
+def test_every_cell_gives_what_it_does_in_icarus(tmp_path, monkeypatch, skipping_steps):
+    monkeypatch.setattr(cxx_writer, "SKIPPING_STEPS", skipping_steps)
     (body, names), given = every_cell(), sparse_changes(1_000)
     expected = on_icarus(tmp_path, body, names, given)[:, ::-1] - ord("0")
     monkeypatch.setattr(library, "UnsupportedError", ())  # so that it cannot fall back
-    got = outputs(tmp_path, body, names, given)
+    got = outputs(tmp_path, f"{body} // cached apart: {skipping_steps}", names, given)
     bits, is_defined = np.unpackbits(got.view(np.uint8), 1, bitorder="little"), expected < 2
     assert {names[at // 64] for at in np.nonzero(is_defined & (bits != expected))[1]} == set()
     assert is_defined.mean() > 0.95 and np.mean([len(set(v)) > 1 for v in got.T]) > 0.7

@@ -13,7 +13,8 @@ from itertools import takewhile
 from teachuse.devices.simulators.cxx_cells import HELPERS, WORD_BITS, Bits, UnsupportedError, ones
 from teachuse.devices.simulators.cxx_steps import Logic, Step, Word
 
-BLOCK_STEPS, GATE_BLOCK_STEPS = 4, 20  # the fewest; the most is twice that
+BLOCK_STEPS, STEADY_BLOCK_STEPS = 4, 20  # the fewest; the most is twice that
+SKIPPING_STEPS = 600
 BLOCKS_A_FUNCTION = 8  # a compiler's time grows faster than a function's length
 _CORE = """\
 #include <cstdint>
@@ -59,7 +60,8 @@ struct p_core {{
 def to_cxx(netlist: str, *, of_gates: bool = False) -> str:
     """From Yosys's JSON of a flat module, `core`, whose memories are read with no clock.
 
-    To watch a gate's one bit costs more than it saves, so every block `of_gates` always runs.
+    Every block always runs where watching for changes would cost more than it saves: in a design
+    `of_gates`, a small one, or one with no RAM, which works on all its words at once.
     """
     return _Writer(Logic(json.loads(netlist)["modules"]["core"]), of_gates).text()
 
@@ -88,8 +90,9 @@ def _same_bits(bits: Iterable[int | str], others: Iterable[int | str]) -> int:
 
 class _Writer:
     def __init__(self, logic: Logic, of_gates: bool) -> None:
-        self._logic, self._skips, self._members = logic, not of_gates, [*logic.members]
-        self._blocks = _blocks_of(logic.steps(), GATE_BLOCK_STEPS if of_gates else BLOCK_STEPS)
+        self._logic, self._members, steps = logic, [*logic.members], logic.steps()
+        self._skips = not of_gates and len(steps) >= SKIPPING_STEPS and bool(logic.writes)
+        self._blocks = _blocks_of(steps, BLOCK_STEPS if self._skips else STEADY_BLOCK_STEPS)
         self._readers = defaultdict[Word, set[int]](set)  # blocks
 
     def _read(self, block: int, bits: Bits) -> str:
