@@ -172,9 +172,11 @@ class NTupleRecipe(Recipe[NTuple]):
                 share, rate = sizing.TEXTURE_WINDOW, 0.2
             windows = sizing.windows(x, lesson.image, size, share, random)
             errors = min(6_000, IMAGE_ERRORS // part // design.tables + 200)
-            if len(samples) >= MANY_IMAGES and 1 < len(places) < 4:
-                errors *= 3  # each is looked at in so few places
+            thorough = self._learns_long(design, lesson)
+            if thorough or (len(samples) >= MANY_IMAGES and 1 < len(places) < 4):
+                errors *= 3  # where there is time, or each is looked at in so few places
             search = Search(design.tuple_bits, places, windows, 32, errors, rate, pairs)
+            search = replace(search, redone=0.25 if thorough else 0)
         else:
             search = self._table_search(design, x, lesson.budget, random)
         wires, thresholds, subtracted = choose_wiring(
@@ -211,9 +213,13 @@ class NTupleRecipe(Recipe[NTuple]):
         return [_margin_options(design.lookups, design.weight_bits, p) for p in MARGIN_PRESETS]
 
     def epochs(self, lesson: Lesson, design: NTuple) -> int | None:
+        longer = WARPED_LONGER if self._learns_long(design, lesson) else 1
+        return longer * self._usual_epochs(lesson, design)
+
+    def _learns_long(self, design: NTuple, lesson: Lesson) -> bool:
+        """Whether many grey images are warped, at a falling rate."""
         many = lesson.image and len(lesson.samples) >= MANY_IMAGES
-        warped = many and lesson.shifted and design.halvings and design.input_bits > 1
-        return self._usual_epochs(lesson, design) * (WARPED_LONGER if warped else 1)
+        return bool(many and lesson.shifted and design.halvings and design.input_bits > 1)
 
     def _usual_epochs(self, lesson: Lesson, design: NTuple) -> int:
         rows = len(lesson.samples)

@@ -36,6 +36,7 @@ class Search:
     rate: float
     pairs: PixelPairs | None = None  # if differences of pixels are tried too
     column_pairs: ColumnPairs | None = None  # likewise, in a table
+    redone: float = 0  # the first tables saw only easy errors; this share are wired again last
 
 
 def _levels(column: Ints, x: Format, rare_rows: Ints) -> Ints:
@@ -114,7 +115,9 @@ def _boost(
     odds = np.ones((len(labels), ceil_div(classes, ODDS) * ODDS), np.float32)
     columns = transposed(samples)
     errors = min(search.errors, 4 * len(labels))
-    for table in range(tables):
+    turns = tables + int(search.redone * tables)
+    for turn in range(turns):
+        table = turn % tables
         rows, rivals = _draw_errors(odds, classes, labels, random.random((2, errors)))
         candidates = search.candidates[table % len(search.candidates)]
         shuffled = random.permuted(np.tile(candidates, (search.tuple_bits, 1)), axis=1)
@@ -127,7 +130,7 @@ def _boost(
             classes,
             wiring[:, table],
         )
-        if table + 1 < tables:
+        if turn + 1 < turns:
             _update_odds(columns, search.places, wiring[:, table].copy(), factors, odds)
     return wiring
 
