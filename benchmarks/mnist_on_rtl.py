@@ -41,7 +41,7 @@ def whole_run(prefer: str) -> bool:
 
 
 def netlist_run() -> bool:
-    network = teachuse.train(MNIST, epochs=1, **OPTIONS).network
+    network = teachuse.train(MNIST, **OPTIONS).network
     design = network.design
     with tools.scratch() as folder:
         teachuse.build(network, folder, board="icebreaker", blank=True)

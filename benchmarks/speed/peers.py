@@ -74,5 +74,5 @@ def main() -> None:
     for given_as in ("float32", "uint8"):
         race.enter("`tables=8`", NTupleClassifier(epochs=1, tables=8), given_as)
     race.enter('`prefer="speed"`', NTupleClassifier(epochs=1, prefer="speed"), "uint8")
-    race.enter("default size", NTupleClassifier(epochs=1), "uint8", runs=2)
+    race.enter("default size", NTupleClassifier(epochs=1), "uint8")
     race.enter("default size and passes", NTupleClassifier(), "uint8", runs=1)
