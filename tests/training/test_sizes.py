@@ -102,3 +102,13 @@ def test_an_estimator_can_prefer_size():
     assert small.score(x[400:], y[400:]) > 0.8
     with pytest.raises(InputError, match="or size"):
         teachuse.NTupleClassifier(prefer="tiny").fit(x, y)
+
+
+def test_a_few_patterns_with_conflicting_labels_never_end_on_a_bad_state():
+    random = np.random.default_rng(0)
+    x = random.integers([4, 2, 2], size=(1_500, 3))
+    y = random.random(1_500) < np.where(x[:, 1], 0.75, 0.2)
+    rows = pandas.DataFrame(x, columns=list("abc")).assign(label=np.where(y, "yes", "no"))
+    options = {"tables": 128, "tuple_bits": 3, "margin": 143, "dice_bits": 9}
+    for seed in range(8):
+        assert teachuse.train(rows, kind="ntuple", seed=seed, **options).train.accuracy > 0.72

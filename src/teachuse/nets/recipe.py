@@ -183,6 +183,10 @@ class Recipe(Generic[_Design]):
         """The width of a pixel of these images, unless the user gives one."""
         return 1 if self.binary_inputs else 4
 
+    def judged_epochs(self, design: _Design) -> int:
+        """Without `keeps_best`, a long teaching keeps the best of so many last epochs' states."""
+        return 0
+
     def rows_are_steps(self, options: dict[str, Any]) -> bool:
         """Whether the table is one run through time, to be taught whole and from its start."""
         return False

@@ -113,10 +113,16 @@ class Teaching:
         orders = self.schedule.orders(self.samples)
         self.progress.stage(stage, most * 1_000)
         count, epoch, stopped = 0, _Epoch(), None
+        judged = self._recipe.judged_epochs(self.design)
+        late = self._new_pocket() if 0 < 3 * judged <= most and not self._best else None
         while not stopped and count < most:
             count += 1
             epoch = self._teach_epoch(count, next(orders))
             stopped = self._early_stop(epoch)
+            if late and count > most - judged:
+                late.offer(self._model.state)
+        if late and not stopped and not same_state(late.state, self._model.state):
+            self._best = late
         return self._finished(count, epoch, stopped or "epochs", most)
 
     def _pocket(self) -> Pocket | None:
@@ -124,6 +130,9 @@ class Teaching:
         online = self._task.continuous and self.schedule.epochs == 1 and not self.schedule.shuffled
         if online or not (self._recipe.keeps_best and self._task.supervised):
             return None
+        return self._new_pocket()
+
+    def _new_pocket(self) -> Pocket:
         return Pocket(self.design, self.samples, self.schedule.row_weights(self.samples))
 
     def _teach_epoch(self, number: int, order: Ints) -> _Epoch:

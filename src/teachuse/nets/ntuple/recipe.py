@@ -31,6 +31,7 @@ IMAGE_PRESET = (0.135, 14)
 # Where images are many the rate falls, and so may start higher.
 # Few lookups need a wider margin, and twice the rate.
 FALLING_PRESET, FEW_LOOKUPS_PRESET = (0.135, 7), (0.19, 7)
+JUDGED_EPOCHS = 5
 HALVINGS = 5
 FALLING_EPOCHS = 20  # with fewer, a steady rate learns more
 STEADY = 1 / 32  # corrections before the first halving, as a share of all teachings
@@ -228,6 +229,11 @@ class NTupleRecipe(Recipe[NTuple]):
         if lesson.image and rows >= MANY_IMAGES and design.lookups <= sizing.ONE_BIT_CYCLES:
             most = 80
         return int(np.clip(LOOKUP_BUDGET["image" if lesson.image else "table"] // work, 3, most))
+
+    def judged_epochs(self, design: NTuple) -> int:
+        """Where like rows conflict, one correction moves every table, and may be the last."""
+        is_for_a_table = design.tables > 1 and len(design.places) == 1 and not design.halvings
+        return JUDGED_EPOCHS * is_for_a_table
 
     def verdict(self, samples: Samples, run: Run[NTuple], retrain: Retrain) -> Verdict:
         if run.stopped == "converged":
