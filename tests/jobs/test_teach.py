@@ -20,6 +20,7 @@ from teachuse.errors import CheckError, InputError
 from teachuse.features.schema import Target
 from teachuse.interface.protocol import Shape, Slots
 from teachuse.interface.state import same_state
+from teachuse.jobs.record import Recorded, _as_wav
 from teachuse.tables.readers.arrays import table_from_arrays
 
 CENTRES = {"idle": (0, 0, 0), "walk": (4, 0, 1), "run": (0, 4, 2), "turn left": (4, 4, -3)}
@@ -344,3 +345,30 @@ def test_a_model_that_learned_from_a_column_is_taught_by_subfolders_or_a_label_c
     take = write_log(tmp_path / "take.csv", x=x[:50] + 500, label=["low"] * 5 + ["middle"] * 45)
     done = teachuse.teach(network, take)
     assert (done.taught, done.new_classes) == (4, ["middle"])
+
+
+def take(path, label):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(_as_wav(Recorded(path, np.full((10, 1), 9.0), ["x"], 8_000, (1,), label)))
+
+
+@pytest.mark.parametrize("target", ["label", "state"])
+@pytest.mark.parametrize(
+    ("tags", "data", "rows_of_each"),
+    [
+        ({"a/1.wav": "b"}, "a/1.wav", {"b": 4}),
+        ({"takes/1.wav": "a", "takes/2.wav": "b"}, "takes", {"a": 4, "b": 4}),
+        ({"takes/monday/1.wav": "c"}, "takes", {"c": 4}),
+        ({"a/1.wav": "c", "a/2.wav": None}, "a", {"a": 4, "c": 4}),
+        ({"x/a/1.wav": "c", "x/a/2.wav": None, "x/b/1.wav": None}, "x", dict.fromkeys("abc", 4)),
+    ],
+)
+def test_a_sounds_own_tag_outweighs_its_path(tmp_path, target, tags, data, rows_of_each):
+    log = write_log(tmp_path / "log.csv", x=[9, -9] * 8, **{target: "a" * 8 + "b" * 8})
+    network = teachuse.teach(network_for(log, target=target), log).network
+    for name, tag in tags.items():
+        take(tmp_path / name, tag)
+    done = teachuse.teach(network, tmp_path / data)
+    assert {label: c.rows for label, c in done.classes.items() if c.rows} == rows_of_each
+    notes = teachuse.teach(network, tmp_path / data, label="d").notes
+    assert any("d takes the place of its own labels" in note for note in notes)

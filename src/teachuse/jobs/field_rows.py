@@ -43,15 +43,14 @@ class FieldRows:
         if not target:
             return cls(table, codes, None)
         column = encoder.locate(table).get(target.column)
-        if column is None and label is None:
-            column = _from_subfolders(table, target, notes)
         if label is None:
-            label = _one_label(table, column, target, notes)
-        elif column is not None and (others := _other_labels(table, column, label)):
-            notes.append(f"--label {label} takes the place of its own labels: {listed(others, 6)}")
-        if label is not None:
-            one = column_of(table.source, target.column, np.array([label], object))
-            column = one.take(np.zeros(len(table), int))
+            column = _own_labels(table, column, target, notes)
+        else:
+            if others := _other_labels(table, column, label):
+                notes.append(
+                    f"--label {label} takes the place of its own labels: {listed(others, 6)}"
+                )
+            column = _all_as(table, target, label)
         if column is None or {*map(str.casefold, column.as_written()[0])} <= MISSING_WORDS:
             lacking = "subfolder for each class" if table.spans else called(target.column)
             whole = ", or teach it all as one class with --label NAME" * to_teach
@@ -63,8 +62,7 @@ class FieldRows:
         silent = _silent_clips(network, self.table, notes)
         if self.labels is None or not silent.any():
             return self
-        texts, which = self.labels.as_written()
-        cells = np.where(silent, "", np.array(texts, object)[which])
+        cells = np.where(silent, "", _cells(self.labels))
         labels = column_of(self.table.source, self.labels.name, cells)
         return replace(self, labels=labels, silent=int(silent.sum()))
 
@@ -90,15 +88,53 @@ def _silent_clips(network: Network, table: Table, notes: list[str]) -> Flags:
     return found == 0
 
 
+def _own_labels(
+    table: Table, column: Column | None, target: Target, notes: list[str]
+) -> Column | None:
+    """The label that `record` put in a sound outweighs any that its path suggests."""
+    tags = _tags(table)
+    is_tagged = tags != ""
+    if is_tagged.any():
+        notes.append(f"a file's own tag is its label: {listed(sorted({*tags} - {''}), 6)}")
+        if is_tagged.all():
+            return column_of(table.source, target.column, tags)
+    if column is None:
+        column = _from_subfolders(table, target, notes)
+    if (label := _one_label(table, column, target, notes)) is not None:
+        column = _all_as(table, target, label)
+    if not is_tagged.any():
+        return column
+    cells = "" if column is None else _cells(column)
+    return column_of(table.source, target.column, np.where(is_tagged, tags, cells))
+
+
+def _tags(table: Table) -> np.ndarray:
+    """For each row, or "" where its file has none."""
+    if not (spans := table.spans):
+        return np.array([], object)
+    return np.array([it.label or "" for it in spans.recordings], object)[spans.recording]
+
+
+def _cells(column: Column) -> np.ndarray:
+    texts, which = column.as_written()
+    return np.array(texts, object)[which]
+
+
+def _all_as(table: Table, target: Target, label: str) -> Column:
+    one = column_of(table.source, target.column, np.array([label], object))
+    return one.take(np.zeros(len(table), int))
+
+
 def _is_from_paths(table: Table, column: Column) -> bool:
     return bool(table.files) and column.name == LABEL and column.nominal
 
 
-def _other_labels(table: Table, column: Column, label: str) -> list[str]:
-    """Those that the data states, in a column or by its subfolders. A file's name may be none."""
-    if _is_from_paths(table, column) and not _subfolders(table):
-        return []
-    texts = [text for text in column.as_written()[0] if text.casefold() not in MISSING_WORDS]
+def _other_labels(table: Table, column: Column | None, label: str) -> list[str]:
+    """Those that the data states, in a column, tags or subfolders. A file's name may be none."""
+    stated = sorted({*_tags(table)})
+    if column is not None and (_subfolders(table) or not _is_from_paths(table, column)):
+        stated = column.as_written()[0]
+    texts = [text for text in stated if text.casefold() not in MISSING_WORDS]
     return [text for text, place in zip(texts, match(texts, [label]), strict=True) if place < 0]
 
 

@@ -32,6 +32,7 @@ class Recording:
     rows: range  # in the table: one for each sample of a log, and one in all for a clip
     first: int = 0  # its first sample's number in the file
     stride: Fraction = Fraction(1)  # the file's samples for each of these, if it is resampled
+    label: str | None = None  # if the file states one
     is_held: bool = False
     clipped: dict[int, Ints] = field(default_factory=dict)  # for each block read, by channel
     _held: Ints | None = None
@@ -109,7 +110,8 @@ def _clips(table: Table, sensor: Sensor, notes: list[str]) -> list[Recording]:
             stride = Fraction(clip.rate / sensor.rate).limit_denominator(1_000)
         read = clip.read if stride == 1 else partial(_resampled, clip, stride)
         length = max(clip.length * stride.denominator // stride.numerator, 1)
-        recordings.append(Recording(file, sensor, length, read, range(row, row + 1), 0, stride))
+        rows = range(row, row + 1)
+        recordings.append(Recording(file, sensor, length, read, rows, 0, stride, clip.label))
     if stereo:
         notes.append(f"read as mono, from the left side unless that is silent: {listed(stereo, 3)}")
     if others := [recording.file for recording in recordings if recording.stride != 1]:
