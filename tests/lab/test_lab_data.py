@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 import teachuse
 from teachuse.fpga.boards import BOARDS
 from teachuse.fpga.fit import fitted_to
+from teachuse.interface.state import same_state
 from teachuse.lab.controls import OF_DATA
 
 
@@ -134,3 +135,22 @@ def test_a_duplicated_tab_has_the_file_and_the_model_and_replaces_neither(tab, d
     assert teachuse.load(downloaded(twin, "model")).design.kind == "tlu"
     page.reload()
     assert downloaded(page, "model").read_text() == model
+
+
+def test_the_settings_for_a_core_in_the_field_reach_the_model(tab, csv):
+    page, noise = tab("data"), random.Random(0)
+    rows = [(round(n // 300 + noise.gauss(0, 0.2), 3), "ab"[n // 300]) for n in range(600)]
+    page.set_input_files("#file", log := csv(rows, "tilt,label"))
+    expect(page.locator("#file-about")).to_contain_text("600 rows")
+    page.click("#recordings summary")
+    page.click("#page-data >> text=More settings")
+    settings = {"window": 10, "counts_per_unit": 500, "spare_classes": 2, "reject": 0.05}
+    for name, value in settings.items():
+        page.fill(f"#page-data [name={name}]", str(value))
+    page.select_option("#page-data [name=prefer]", "size")
+    page.click("#train")
+    network = teachuse.load(downloaded(page, "model"))
+    assert network.encoder.front_end.sensor.scales == (500,)
+    assert network.encoder.class_targets[0].spare == 2
+    own = teachuse.train(log, board="icebreaker", prefer="size", **settings).network
+    assert network.design == own.design and same_state(network.state, own.state)
