@@ -22,6 +22,13 @@ def test_with_a_tool():
 def test_slow():
     pass
 """
+SIMULATED = """
+import pytest, teachuse
+
+@pytest.mark.parametrize("simulator", ["icarus", "compiled"])
+def test_on(simulator):
+    teachuse.verify(teachuse.new("perceptron", inputs=2), on=simulator)
+"""
 
 
 def imported_tests(source):
@@ -53,6 +60,15 @@ def test_the_quick_tier_starts_no_program(pytester, monkeypatch):
     result = pytester.runpytest_subprocess("-p", "tiers", "--quick")
     result.assert_outcomes(passed=1, skipped=1, deselected=1)
     assert not (pytester.path / "started").exists()
+
+
+def test_the_quick_tier_needs_no_simulator_installed(pytester, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(TESTS / "support"))
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PATH", str(pytester.path))
+    monkeypatch.delenv("CXX", raising=False)
+    pytester.makepyfile(SIMULATED)
+    pytester.runpytest_subprocess("-p", "tiers", "--quick").assert_outcomes(skipped=2)
 
 
 def test_a_core_compiled_with_the_users_flags_equals_the_model(tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 No list says which tests need Yosys, nextpnr or a compiler. A test is left out when it starts one.
 """
 
+import os
 import sys
 import threading
 from fnmatch import fnmatch
@@ -21,13 +22,17 @@ SLOW = (
     "tests/fpga/test_bitstream.py::*",
     "tests/fpga/test_netlist.py::*",
     "tests/fpga/test_timing.py::test_with*_dsps_*",
+    "tests/gateware/sensors/test_register_bus.py::*",
     "tests/gateware/test_link_fuzz.py::*",
     "tests/jobs/test_build.py::*",
+    "tests/jobs/test_build_sensor.py::*",
     "tests/jobs/test_tune.py::*",
     "tests/lab/*",
     "tests/nets/test_ntuple.py::*",
     "tests/proofs/test_proofs.py::*",
+    "tests/training/test_front_ends.py::*",
     "tests/training/test_real_data.py::*",
+    "tests/training/test_sizes.py::*",
     "*::test_any_core_equals_its_model",
     "*::test_a_drifting_log_is_held_out_in_stretches_by_every_kind",
     "*::test_a_spelling_is_seen_far_into_a_large_file",
@@ -41,6 +46,8 @@ SLOW = (
     "*::test_export_lints_and_passes_its_testbench[[]*",
     "*::test_through_the_serial_link[[]*",
 )
+# The product looks for these before it starts them, and refuses if it finds none.
+LOOKED_FOR = ("iverilog", "vvp", "c++")
 
 
 def pytest_addoption(parser):
@@ -74,6 +81,10 @@ def no_other_programs(pytestconfig, tmp_path_factory):
         if is_testing := pytestconfig.getoption("quick"):
             # With no earlier builds at hand, the tier is the same on every machine.
             patch.setenv("TEACHUSE_CACHE", str(tmp_path_factory.mktemp("cache")))
+            stand_ins = tmp_path_factory.mktemp("programs")
+            for name in LOOKED_FOR:
+                (stand_ins / name).touch(mode=0o755)
+            patch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{stand_ins}")
             sys.addaudithook(leave_out)
         yield
         is_testing = False
